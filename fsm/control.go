@@ -1,0 +1,73 @@
+package fsm
+
+import (
+	"fmt"
+	"sync/atomic"
+
+	"hopring/internal/link"
+	"hopring/internal/pb"
+	"hopring/ring"
+)
+
+// Control is the state machine that holds what the whole cluster must agree on.
+type Control struct {
+	Machine
+	view     atomic.Pointer[View]
+	onChange func()
+}
+
+// Control opens the control machine, which may be empty. onChange is called after each new view and must not block.
+func (s *Store) Control(onChange func()) (*Control, error) {
+	c := &Control{onChange: onChange}
+	return c, c.open(s, ring.Control, c)
+}
+
+// View returns the present state, which never changes, or nil if there is none yet.
+func (c *Control) View() *View { return c.view.Load() }
+
+func (c *Control) changed(t *txn) error {
+	view, err := nextView(c.View(), c.read(), t)
+	if err == nil && view != c.View() {
+		c.view.Store(view)
+		c.onChange()
+	}
+	return err
+}
+
+func foundControl(t *txn, f *pb.Founding) {
+	t.put(rowCluster, nil, f.Cluster)
+	for _, key := range f.Keys {
+		t.put(rowKey, key.Hash, key)
+	}
+}
+
+func (c *Control) run(t *txn, command *pb.Command) *pb.Result {
+	switch op := command.Op.(type) {
+	case *pb.Command_LeaseIds:
+		return editCluster(t, op.LeaseIds, leaseIDs)
+	}
+	return nil
+}
+
+// editCluster lets a rule change the cluster row, and keeps the change unless the rule refuses.
+func editCluster[C any](t *txn, command C, rule func(*pb.Cluster, C) *pb.Result) *pb.Result {
+	cluster := &pb.Cluster{}
+	t.get(rowCluster, nil, cluster)
+	result := rule(cluster, command)
+	if result.Outcome == pb.Outcome_OUTCOME_DONE {
+		t.put(rowCluster, nil, cluster)
+	}
+	return result
+}
+
+func refuse(format string, args ...any) *pb.Result {
+	return &pb.Result{Outcome: pb.Outcome_OUTCOME_REFUSED, Reason: fmt.Sprintf(format, args...)}
+}
+
+func leaseIDs(c *pb.Cluster, lease *pb.LeaseIDs) *pb.Result {
+	if lease.Count > link.IDs-c.NextId {
+		return refuse("every generated code has been used; give a custom_alias")
+	}
+	c.NextId += lease.Count
+	return &pb.Result{FirstId: c.NextId - lease.Count}
+}

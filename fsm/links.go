@@ -1,0 +1,132 @@
+package fsm
+
+import (
+	"bytes"
+	"slices"
+
+	"hopring/internal/link"
+	"hopring/internal/pb"
+)
+
+func (r *rows) bucket(key []byte) *pb.Bucket {
+	b := &pb.Bucket{}
+	r.get(rowLinks, key, b)
+	return b
+}
+
+// place is one link's position in the state.
+type place struct {
+	key    []byte
+	bucket *pb.Bucket
+	i      int
+}
+
+func (p place) link() *pb.Link { return p.bucket.Links[p.i] }
+
+// replace puts l where another link was, and keeps the claim index true.
+func (t *txn) replace(p place, l *pb.Link) {
+	domain := link.Domain(p.key)
+	if old := link.Claim(domain, p.link()); old != nil && !bytes.Equal(old, link.Claim(domain, l)) {
+		t.delete(rowClaim, old)
+	}
+	p.bucket.Links[p.i] = l
+	t.put(rowLinks, p.key, p.bucket)
+	t.changed = append(t.changed, p.key)
+}
+
+func (t *txn) withLink(o pb.Outcome, p place) *pb.Result {
+	return &pb.Result{Outcome: o, Link: p.link(), Clicks: t.clicks(p.key, p.link())}
+}
+
+func createLink(t *txn, c *pb.CreateLink) *pb.Result {
+	l := c.Link
+	claim := link.Claim(link.Domain(c.Key), l)
+	if earlier, found := t.claimed(claim); found {
+		return t.repeat(earlier, l)
+	}
+	bucket := t.bucket(c.Key)
+	for i, other := range bucket.Links {
+		switch {
+		case l.Custom && l.Request != nil && bytes.Equal(other.Request, l.Request):
+			return t.repeat(place{c.Key, bucket, i}, l)
+		// A deleted code may be in print, so only its owner or an admin may point it elsewhere.
+		case !other.Deleted, !l.Custom, other.Owner != l.Owner && !c.Admin:
+			return outcome(pb.Outcome_OUTCOME_TAKEN)
+		}
+	}
+	if len(bucket.Links) > 0 {
+		t.changed = append(t.changed, c.Key)
+	}
+	t.put(rowLinks, c.Key, &pb.Bucket{Links: []*pb.Link{l}})
+	if claim != nil {
+		t.set(rowClaim, claim, c.Key)
+	}
+	return done
+}
+
+// claimed finds the link that has a claim.
+func (t *txn) claimed(claim []byte) (p place, found bool) {
+	if claim == nil || !t.with(rowClaim, claim, func(key []byte) error { p.key = bytes.Clone(key); return nil }) {
+		return p, false
+	}
+	p.bucket = t.bucket(p.key)
+	p.i = slices.IndexFunc(p.bucket.Links, func(l *pb.Link) bool { return bytes.Equal(link.Claim(link.Domain(p.key), l), claim) })
+	return p, p.i >= 0
+}
+
+// repeat answers a request for l that has already made the link at p.
+func (t *txn) repeat(p place, l *pb.Link) *pb.Result {
+	earlier := p.link()
+	if l.Request != nil && bytes.Equal(earlier.Request, l.Request) {
+		if earlier.Url != l.Url && earlier.Revision == 0 {
+			return outcome(pb.Outcome_OUTCOME_KEY_MISUSED)
+		}
+		return t.withLink(pb.Outcome_OUTCOME_REPEATED, p)
+	}
+	if earlier.ExpiresAt != 0 && (l.ExpiresAt == 0 || l.ExpiresAt > earlier.ExpiresAt) {
+		renewed := earlier.CloneVT()
+		renewed.ExpiresAt, renewed.UpdatedAt, renewed.Revision = l.ExpiresAt, l.CreatedAt, earlier.Revision+1
+		t.replace(p, renewed)
+	}
+	return t.withLink(pb.Outcome_OUTCOME_REUSED, p)
+}
+
+// find returns the link that a command is about, or else the command's result.
+func (t *txn) find(s *pb.Subject) (place, *pb.Result) {
+	p := place{key: s.Key, bucket: t.bucket(s.Key)}
+	if p.i = link.Find(p.bucket.Links, s.Code); p.i < 0 {
+		return p, outcome(pb.Outcome_OUTCOME_NOT_FOUND)
+	}
+	if !link.Allows(p.link(), s.Caller) {
+		return p, outcome(pb.Outcome_OUTCOME_NOT_OWNER)
+	}
+	return p, nil
+}
+
+func updateLink(t *txn, u *pb.UpdateLink) *pb.Result {
+	p, refusal := t.find(u.Subject)
+	if refusal != nil {
+		return refusal
+	}
+	if l := link.Edited(p.link(), u.Edit); !l.EqualVT(p.link()) {
+		if l.Reusable {
+			// Its code is in the slot of its reuse claim, so it cannot take up the other kind.
+			l.Reusable, l.Request = false, nil
+		}
+		l.UpdatedAt = u.At
+		l.Revision++
+		t.replace(p, l)
+	}
+	return t.withLink(pb.Outcome_OUTCOME_DONE, p)
+}
+
+func deleteLink(t *txn, d *pb.DeleteLink) *pb.Result {
+	p, refusal := t.find(d.Subject)
+	if refusal != nil {
+		return refusal
+	}
+	l := p.link()
+	t.delete(rowClicks, clicksKey(p.key, l.Nonce))
+	t.replace(p, &pb.Link{Code: l.Code, Owner: l.Owner, Custom: l.Custom, Deleted: true})
+	return done
+}

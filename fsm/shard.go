@@ -1,0 +1,74 @@
+package fsm
+
+import (
+	"errors"
+
+	"hopring/internal/pb"
+	"hopring/ring"
+)
+
+// ErrNoState means that this node does not hold the shard.
+var ErrNoState = errors.New("this node has no copy of the shard")
+
+// Watcher is told of changes to a shard once they can be read.
+type Watcher interface {
+	// LinksChanged says that a key which had links has others now.
+	LinksChanged(key []byte)
+	// ShardReplaced says that any key of the shard may have changed.
+	ShardReplaced(shard ring.Group)
+}
+
+// Shard is the state machine that holds links and their clicks.
+type Shard struct {
+	Machine
+	watcher Watcher
+}
+
+// Shard opens one shard's machine, which may be empty.
+func (s *Store) Shard(g ring.Group, w Watcher) (*Shard, error) {
+	shard := &Shard{watcher: w}
+	return shard, shard.open(s, g, shard)
+}
+
+func (s *Shard) run(t *txn, command *pb.Command) *pb.Result {
+	switch op := command.Op.(type) {
+	case *pb.Command_CreateLink:
+		return createLink(t, op.CreateLink)
+	case *pb.Command_UpdateLink:
+		return updateLink(t, op.UpdateLink)
+	case *pb.Command_DeleteLink:
+		return deleteLink(t, op.DeleteLink)
+	case *pb.Command_AddClicks:
+		return addClicks(t, op.AddClicks)
+	}
+	return nil
+}
+
+func (s *Shard) changed(t *txn) error {
+	if t == nil {
+		s.watcher.ShardReplaced(s.group)
+		return nil
+	}
+	for _, key := range t.changed {
+		s.watcher.LinksChanged(key)
+	}
+	return nil
+}
+
+// Lookup returns the links under a key as this replica has them.
+func (s *Shard) Lookup(key []byte, withClicks bool) (*pb.LookupReply, error) {
+	// Taken first, so that the links are at least that new.
+	reply := &pb.LookupReply{Applied: s.Applied().Index}
+	r := s.read()
+	reply.Bucket = r.bucket(key)
+	if withClicks {
+		for _, l := range reply.Bucket.Links {
+			reply.Clicks = append(reply.Clicks, r.clicks(key, l))
+		}
+	}
+	// A shard that was dropped meanwhile looks empty, which must not pass for "no such link".
+	if now := s.Applied().Index; now == 0 || now < reply.Applied {
+		return nil, ErrNoState
+	}
+	return reply, r.err
+}

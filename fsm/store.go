@@ -1,0 +1,127 @@
+// Package fsm holds the two state machines, control and shard, and the database that they share.
+//
+// Invariants: the same log gives the same state on every replica, so nothing
+// here reads a clock, draws a random number or, in a shard, looks at control
+// state; data and its applied index are written together; a batch takes effect once.
+package fsm
+
+import (
+	"context"
+	"encoding/binary"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/cockroachdb/pebble/v2"
+	"github.com/cockroachdb/pebble/v2/bloom"
+	"github.com/cockroachdb/pebble/v2/vfs"
+
+	"hopring/internal/storage"
+	"hopring/ring"
+)
+
+// Format is the newest form of commands and records that this version knows.
+const Format = 1
+
+// syncEvery bounds what a node that restarts alone has lost of its state. The log still has it.
+const syncEvery = 250 * time.Millisecond
+
+// A row's key is its group, its kind, and then what the kind says.
+const (
+	rowApplied = 'a' // nothing: pb.Applied
+	rowSender  = 's' // sender: pb.Sender
+
+	rowLinks  = 'l' // link key: pb.Bucket
+	rowClicks = 'c' // link key, 0, nonce: a varint
+	rowClaim  = 'r' // claim: link key
+
+	rowCluster = 'C' // nothing: pb.Cluster
+	rowKey     = 'K' // hash: pb.Key
+)
+
+func rowKeyOf[T string | []byte](g ring.Group, kind byte, rest T) []byte {
+	key := binary.BigEndian.AppendUint16(make([]byte, 0, 3+len(rest)+5), uint16(g))
+	return append(append(key, kind), rest...)
+}
+
+// rowPrefix is the length of a key's group and kind.
+const rowPrefix = 3
+
+func spanOf(g ring.Group) pebble.KeyRange {
+	return pebble.KeyRange{Start: rowKeyOf(g, 0, ""), End: rowKeyOf(g+1, 0, "")}
+}
+
+func kindBounds(g ring.Group, kind byte) *pebble.IterOptions {
+	return &pebble.IterOptions{LowerBound: rowKeyOf(g, kind, ""), UpperBound: rowKeyOf(g, kind+1, "")}
+}
+
+// Store is the state of all groups on one node.
+type Store struct {
+	db       *pebble.DB
+	opts     *pebble.Options
+	env      storage.Env
+	incoming string
+	staged   atomic.Uint64
+
+	unsynced atomic.Bool
+	ctx      context.Context
+	cancel   context.CancelFunc
+	workers  sync.WaitGroup
+}
+
+// Open opens the state in dir.
+func Open(dir string, env storage.Env) (*Store, error) {
+	if env.FS == nil {
+		env.FS = vfs.Default
+	}
+	s := &Store{env: env, incoming: env.FS.PathJoin(dir, "incoming"), opts: &pebble.Options{
+		CacheSize:             128 << 20,
+		MemTableSize:          16 << 20,
+		FlushDelayDeleteRange: 10 * time.Second,
+		L0StopWritesThreshold: 36,
+	}}
+	s.opts.Levels[0].FilterPolicy = bloom.FilterPolicy(10)
+	var err error
+	if s.db, err = storage.Open(dir, env, s.opts); err != nil {
+		return nil, err
+	}
+	if err = env.FS.RemoveAll(s.incoming); err == nil {
+		err = env.FS.MkdirAll(s.incoming, 0o700)
+	}
+	if err != nil {
+		_ = s.db.Close()
+		return nil, err
+	}
+	s.ctx, s.cancel = context.WithCancel(context.Background())
+	s.workers.Go(s.syncInBackground)
+	return s, nil
+}
+
+// Close syncs and closes the database. Its machines must not be used afterwards.
+func (s *Store) Close() error {
+	s.cancel()
+	s.workers.Wait()
+	return s.db.Close()
+}
+
+// Sync makes all that has been applied durable.
+func (s *Store) Sync() error { return s.db.LogData(nil, pebble.Sync) }
+
+func (s *Store) syncInBackground() {
+	ticker := time.NewTicker(syncEvery)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ticker.C:
+		case <-s.ctx.Done():
+			return
+		}
+		if !s.unsynced.Swap(false) {
+			continue
+		}
+		if err := s.Sync(); err != nil {
+			s.env.Fatal(fmt.Errorf("sync the state: %w", err))
+		}
+	}
+}

@@ -1,0 +1,61 @@
+package group
+
+import (
+	"time"
+
+	"github.com/hashicorp/raft"
+)
+
+// catchUpGrace is how long after a snapshot the log is kept whole, for the follower to go on from there.
+const catchUpGrace = 10 * time.Second
+
+func (g *Group) maintain() {
+	mark, _ := g.store.FirstIndex()
+	for pause(g.ctx, lease) {
+		mark = g.trim(mark)
+		g.unstick()
+	}
+}
+
+// trim cuts the log up to the last mark once it has grown enough, and returns the mark for next time.
+func (g *Group) trim(mark uint64) uint64 {
+	tuning, applied := g.host.tuning, g.Applied().Index
+	grown := applied >= mark+tuning.trimEntries || g.appliedBytes.Load() >= tuning.trimBytes
+	if !grown || g.sending.Load() > 0 || time.Since(time.Unix(0, g.sent.Load())) < catchUpGrace {
+		return mark
+	}
+	r := g.raft()
+	// After installing a snapshot Raft still remembers the wiped log's last
+	// index. Keeping more entries than any uncommitted tail has means that no
+	// follower is sent a snapshot that ends before that index.
+	trailing := max(applied-min(mark, applied), tuning.minTrailing)
+	r.reload(func(c *raft.ReloadableConfig) { c.TrailingLogs = trailing })
+	if r.wait(g.ctx, func() raft.Future { return r.Snapshot() }) != nil {
+		return mark // It is refused during a change of members or leader, and tried again.
+	}
+	g.appliedBytes.Store(0)
+	return applied
+}
+
+// unstick restarts a Raft that goes on refusing proposals for a leadership
+// transfer. Stepping down in the middle of one can leave its flag set for good.
+func (g *Group) unstick() {
+	since := g.stuckSince.Load()
+	if !g.Leading() {
+		g.stuckSince.Store(0)
+		return
+	}
+	if since == 0 {
+		return
+	}
+	// The refusal may be an old one, with no proposal since.
+	if _, err := g.commit(g.ctx, nil); err == nil || time.Since(time.Unix(0, since)) < g.host.tuning.stuckAfter {
+		return
+	}
+	g.log.Warn("restarting the replica: a leadership transfer never ended")
+	g.raft().stop()
+	g.stuckSince.Store(0)
+	if err := g.start(); err != nil {
+		g.host.fatal(err)
+	}
+}

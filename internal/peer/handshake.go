@@ -1,0 +1,127 @@
+package peer
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net"
+	"strings"
+	"time"
+
+	"hopring/internal/pb"
+)
+
+const (
+	// protocol changes when nodes of two versions could misread each other.
+	protocol         = 1
+	handshakeTimeout = 3 * time.Second
+)
+
+// Purpose is what a connection is for.
+type Purpose uint32
+
+// The purposes. Only Introduction may cross between clusters or come from a node that has none.
+const (
+	purposeCalls Purpose = iota
+	Introduction
+	Gossip
+	Snapshot
+	Export
+)
+
+// The ways in which a node that holds the secret can still be the wrong one.
+var (
+	ErrOtherCluster = errors.New("it belongs to another cluster")
+	errNoCluster    = errors.New("it has not joined a cluster yet")
+	errOtherNode    = errors.New("another node is at that address now")
+)
+
+// Dial connects to an address. If node is not empty, that is who must answer.
+func (n *Network) Dial(ctx context.Context, address, node string, purpose Purpose) (*Conn, error) {
+	ctx, cancel := context.WithTimeout(ctx, handshakeTimeout)
+	defer cancel()
+	conn, err := (&tls.Dialer{Config: n.tls}).DialContext(ctx, "tcp", address)
+	if err != nil {
+		return nil, err
+	}
+	ours := n.hello(node, purpose)
+	theirs, err := exchange(ctx, conn, ours)
+	if err == nil {
+		err = check(ours, theirs, purpose)
+	}
+	if err != nil {
+		_ = conn.Close()
+		return nil, err
+	}
+	return &Conn{conn, theirs}, nil
+}
+
+// greet is the listening side of Dial.
+func (n *Network) greet(raw net.Conn) (*Conn, error) {
+	ctx, cancel := context.WithTimeout(n.ctx, handshakeTimeout)
+	defer cancel()
+	conn := tls.Server(raw, n.tls)
+	if err := conn.HandshakeContext(ctx); err != nil {
+		// The dialler checks first, and all that reaches us is its alert.
+		if strings.Contains(err.Error(), "bad certificate") {
+			err = ErrWrongSecret
+		}
+		return nil, err
+	}
+	ours := n.hello("", 0)
+	theirs, err := exchange(ctx, conn, ours)
+	if err != nil {
+		return nil, err
+	}
+	return &Conn{conn, theirs}, check(ours, theirs, Purpose(theirs.Purpose))
+}
+
+func (n *Network) hello(to string, purpose Purpose) *pb.Hello {
+	return &pb.Hello{
+		Protocol: protocol, Cluster: n.Cluster(), Node: n.cfg.Node, Boot: n.cfg.Boot, Address: n.cfg.Advertise,
+		To: to, Purpose: uint32(purpose),
+	}
+}
+
+func exchange(ctx context.Context, conn net.Conn, ours *pb.Hello) (*pb.Hello, error) {
+	stop := context.AfterFunc(ctx, func() { _ = conn.Close() })
+	theirs := &pb.Hello{}
+	err := Send(conn, ours)
+	if err == nil {
+		err = Receive(conn, theirs)
+	}
+	if !stop() {
+		return nil, ctx.Err()
+	}
+	return theirs, err
+}
+
+// check is run by both ends on the same two greetings, so each can say why it refuses.
+func check(ours, theirs *pb.Hello, purpose Purpose) error {
+	switch {
+	case theirs.Protocol != protocol:
+		return fmt.Errorf("it speaks peer protocol %d and this node %d; upgrade the older one", theirs.Protocol, protocol)
+	case purpose == Introduction:
+		return nil
+	case theirs.Cluster == "" || ours.Cluster == "":
+		return errNoCluster
+	case theirs.Cluster != ours.Cluster:
+		return &ForeignError{Hello: theirs, MeantAnother: theirs.To != "" && theirs.To != ours.Node}
+	case ours.To != "" && ours.To != theirs.Node, theirs.To != "" && theirs.To != ours.Node:
+		return errOtherNode
+	}
+	return nil
+}
+
+// ForeignError is ErrOtherCluster, with who it was.
+type ForeignError struct {
+	Hello *pb.Hello
+	// MeantAnother is set when the stranger dialled this address to reach one of its own members.
+	MeantAnother bool
+}
+
+func (e *ForeignError) Error() string {
+	return fmt.Sprintf("%v (%s)", ErrOtherCluster, e.Hello.Cluster)
+}
+func (e *ForeignError) Unwrap() error { return ErrOtherCluster }
