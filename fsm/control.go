@@ -45,6 +45,22 @@ func (c *Control) run(t *txn, command *pb.Command) *pb.Result {
 	switch op := command.Op.(type) {
 	case *pb.Command_LeaseIds:
 		return editCluster(t, op.LeaseIds, leaseIDs)
+	case *pb.Command_AddMember:
+		return editCluster(t, op.AddMember, addMember)
+	case *pb.Command_DescribeMember:
+		return editCluster(t, op.DescribeMember, describeMember)
+	case *pb.Command_MarkDead:
+		return editCluster(t, op.MarkDead, markDead)
+	case *pb.Command_Leave:
+		return editCluster(t, op.Leave, leave)
+	case *pb.Command_Expel:
+		return editCluster(t, op.Expel, expel)
+	case *pb.Command_Place:
+		return editCluster(t, op.Place, place)
+	case *pb.Command_SetSetting:
+		return editCluster(t, op.SetSetting, setSetting)
+	case *pb.Command_Restore:
+		return editCluster(t, op.Restore, t.restore)
 	}
 	return nil
 }
@@ -70,4 +86,14 @@ func leaseIDs(c *pb.Cluster, lease *pb.LeaseIDs) *pb.Result {
 	}
 	c.NextId += lease.Count
 	return &pb.Result{FirstId: c.NextId - lease.Count}
+}
+
+func setSetting(c *pb.Cluster, s *pb.SetSetting) *pb.Result {
+	if c.Settings == nil {
+		c.Settings = map[string]string{}
+	}
+	if delete(c.Settings, s.Name); s.Value != nil {
+		c.Settings[s.Name] = *s.Value
+	}
+	return done
 }

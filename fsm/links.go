@@ -14,17 +14,17 @@ func (r *rows) bucket(key []byte) *pb.Bucket {
 	return b
 }
 
-// place is one link's position in the state.
-type place struct {
+// spot is one link's position in the state.
+type spot struct {
 	key    []byte
 	bucket *pb.Bucket
 	i      int
 }
 
-func (p place) link() *pb.Link { return p.bucket.Links[p.i] }
+func (p spot) link() *pb.Link { return p.bucket.Links[p.i] }
 
 // replace puts l where another link was, and keeps the claim index true.
-func (t *txn) replace(p place, l *pb.Link) {
+func (t *txn) replace(p spot, l *pb.Link) {
 	domain := link.Domain(p.key)
 	if old := link.Claim(domain, p.link()); old != nil && !bytes.Equal(old, link.Claim(domain, l)) {
 		t.delete(rowClaim, old)
@@ -34,7 +34,7 @@ func (t *txn) replace(p place, l *pb.Link) {
 	t.changed = append(t.changed, p.key)
 }
 
-func (t *txn) withLink(o pb.Outcome, p place) *pb.Result {
+func (t *txn) withLink(o pb.Outcome, p spot) *pb.Result {
 	return &pb.Result{Outcome: o, Link: p.link(), Clicks: t.clicks(p.key, p.link())}
 }
 
@@ -48,7 +48,7 @@ func createLink(t *txn, c *pb.CreateLink) *pb.Result {
 	for i, other := range bucket.Links {
 		switch {
 		case l.Custom && l.Request != nil && bytes.Equal(other.Request, l.Request):
-			return t.repeat(place{c.Key, bucket, i}, l)
+			return t.repeat(spot{c.Key, bucket, i}, l)
 		// A deleted code may be in print, so only its owner or an admin may point it elsewhere.
 		case !other.Deleted, !l.Custom, other.Owner != l.Owner && !c.Admin:
 			return outcome(pb.Outcome_OUTCOME_TAKEN)
@@ -58,14 +58,20 @@ func createLink(t *txn, c *pb.CreateLink) *pb.Result {
 		t.changed = append(t.changed, c.Key)
 	}
 	t.put(rowLinks, c.Key, &pb.Bucket{Links: []*pb.Link{l}})
-	if claim != nil {
-		t.set(rowClaim, claim, c.Key)
-	}
+	t.enter(c.Key, claim)
 	return done
 }
 
+// enter counts and indexes a link that is new to the shard.
+func (t *txn) enter(key []byte, claim []byte) {
+	t.links++
+	if claim != nil {
+		t.set(rowClaim, claim, key)
+	}
+}
+
 // claimed finds the link that has a claim.
-func (t *txn) claimed(claim []byte) (p place, found bool) {
+func (t *txn) claimed(claim []byte) (p spot, found bool) {
 	if claim == nil || !t.with(rowClaim, claim, func(key []byte) error { p.key = bytes.Clone(key); return nil }) {
 		return p, false
 	}
@@ -75,7 +81,7 @@ func (t *txn) claimed(claim []byte) (p place, found bool) {
 }
 
 // repeat answers a request for l that has already made the link at p.
-func (t *txn) repeat(p place, l *pb.Link) *pb.Result {
+func (t *txn) repeat(p spot, l *pb.Link) *pb.Result {
 	earlier := p.link()
 	if l.Request != nil && bytes.Equal(earlier.Request, l.Request) {
 		if earlier.Url != l.Url && earlier.Revision == 0 {
@@ -92,8 +98,8 @@ func (t *txn) repeat(p place, l *pb.Link) *pb.Result {
 }
 
 // find returns the link that a command is about, or else the command's result.
-func (t *txn) find(s *pb.Subject) (place, *pb.Result) {
-	p := place{key: s.Key, bucket: t.bucket(s.Key)}
+func (t *txn) find(s *pb.Subject) (spot, *pb.Result) {
+	p := spot{key: s.Key, bucket: t.bucket(s.Key)}
 	if p.i = link.Find(p.bucket.Links, s.Code); p.i < 0 {
 		return p, outcome(pb.Outcome_OUTCOME_NOT_FOUND)
 	}
@@ -126,6 +132,7 @@ func deleteLink(t *txn, d *pb.DeleteLink) *pb.Result {
 		return refusal
 	}
 	l := p.link()
+	t.links--
 	t.delete(rowClicks, clicksKey(p.key, l.Nonce))
 	t.replace(p, &pb.Link{Code: l.Code, Owner: l.Owner, Custom: l.Custom, Deleted: true})
 	return done

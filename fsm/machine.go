@@ -146,6 +146,7 @@ func (m *Machine) Apply(entries []Entry) []*pb.Answer {
 			answers[i] = m.applyBatch(t, e)
 		}
 	}
+	applied.Links = before.Links + uint64(t.links)
 	t.put(rowApplied, nil, applied)
 	err := t.commit(pebble.NoSync)
 	if err == nil {

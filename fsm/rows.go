@@ -66,6 +66,8 @@ type txn struct {
 	touched [256]bool
 	// changed lists the link keys whose cached copies are out of date.
 	changed [][]byte
+	// links is how many more links there are than before.
+	links int
 }
 
 func (s *Store) begin(g ring.Group) *txn {

@@ -40,6 +40,8 @@ func (s *Shard) run(t *txn, command *pb.Command) *pb.Result {
 		return deleteLink(t, op.DeleteLink)
 	case *pb.Command_AddClicks:
 		return addClicks(t, op.AddClicks)
+	case *pb.Command_PutHoldings:
+		return putHoldings(t, op.PutHoldings)
 	}
 	return nil
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs"
 
 	"hopring/internal/pb"
+	"hopring/ring"
 )
 
 const (
@@ -26,7 +27,8 @@ const (
 type Snapshot struct {
 	Applied *pb.Applied
 	// An iterator, unlike a Pebble snapshot, keeps its view when the group's span is replaced.
-	iter *pebble.Iterator
+	iter  *pebble.Iterator
+	group ring.Group
 }
 
 // Snapshot returns the present state, which the caller must close.
@@ -36,7 +38,7 @@ func (m *Machine) Snapshot() (*Snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Snapshot{Applied: &pb.Applied{}, iter: iter}
+	s := &Snapshot{Applied: &pb.Applied{}, iter: iter, group: m.group}
 	if key := rowKeyOf(m.group, rowApplied, ""); iter.SeekGE(key) && bytes.Equal(iter.Key(), key) {
 		err = s.Applied.UnmarshalVT(iter.Value())
 	}
@@ -47,8 +49,14 @@ func (m *Machine) Snapshot() (*Snapshot, error) {
 	return s, nil
 }
 
-// Close releases the snapshot.
-func (s *Snapshot) Close() error { return s.iter.Close() }
+// Close releases the snapshot, if it has not been released yet.
+func (s *Snapshot) Close() error {
+	iter := s.iter
+	if s.iter = nil; iter == nil {
+		return nil
+	}
+	return iter.Close()
+}
 
 // Stream writes every row, as Stage reads them: each key and value after its length, then an empty key.
 func (s *Snapshot) Stream(w io.Writer) error {

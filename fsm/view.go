@@ -1,8 +1,6 @@
 package fsm
 
 import (
-	"slices"
-
 	"hopring/internal/auth"
 	"hopring/internal/pb"
 	"hopring/internal/settings"
@@ -59,12 +57,10 @@ func (v *View) Caller(key string) *pb.Caller {
 }
 
 // Member returns the member with an ID, or nil.
-func (v *View) Member(id string) *pb.Member {
-	if i := slices.IndexFunc(v.Cluster.Members, func(m *pb.Member) bool { return m.Id == id }); i >= 0 {
-		return v.Cluster.Members[i]
-	}
-	return nil
-}
+func (v *View) Member(id string) *pb.Member { return memberWithID(v.Cluster, id) }
+
+// Named returns the member with a name, or nil.
+func (v *View) Named(name string) *pb.Member { return memberNamed(v.Cluster, name) }
 
 // Placed returns the nodes that should hold a group.
 func (v *View) Placed(g ring.Group) *pb.Replicas { return ring.Of(v.Cluster.Placement, g) }

@@ -37,6 +37,9 @@ const (
 // ErrNotLeader means that the request must go to another node. A proposal may still take effect.
 var ErrNotLeader = errors.New("this node does not lead the group")
 
+// ErrDiskFull means that a replica takes no more data until its disk has room.
+var ErrDiskFull = errors.New("a node that holds the shard is short of disk; `hopring status` names it")
+
 // Group is one running replica.
 type Group struct {
 	id      ring.Group
@@ -167,6 +170,9 @@ func (g *Group) spawn(f func()) {
 	}
 }
 
+// ID returns the group's number.
+func (g *Group) ID() ring.Group { return g.id }
+
 // Leader returns the node that this replica believes to lead, if any.
 func (g *Group) Leader() string {
 	_, id := g.raft().LeaderWithID()
@@ -175,6 +181,9 @@ func (g *Group) Leader() string {
 
 // Leading reports whether this replica believes that it leads.
 func (g *Group) Leading() bool { return g.raft().State() == raft.Leader }
+
+// short reports whether the replica must not grow. The control group is small, and is needed to move shards away.
+func (g *Group) short() bool { return g.id != ring.Control && g.host.diskFull.Load() }
 
 // Term returns the replica's term.
 func (g *Group) Term() uint64 { return g.raft().CurrentTerm() }

@@ -42,6 +42,7 @@ type Host struct {
 	// transfers holds a token for each snapshot being sent.
 	transfers chan struct{}
 	retiring  atomic.Bool
+	diskFull  atomic.Bool
 
 	mu     sync.RWMutex
 	groups map[ring.Group]*Group
@@ -93,6 +94,9 @@ func (h *Host) Groups() []*Group {
 	defer h.mu.RUnlock()
 	return slices.Collect(maps.Values(h.groups))
 }
+
+// SetDiskFull makes the shards' replicas refuse data, and leave leading to others where they can.
+func (h *Host) SetDiskFull(full bool) { h.diskFull.Store(full) }
 
 // Retire hands over every leadership that another node can take, and accepts no more.
 func (h *Host) Retire(ctx context.Context) {

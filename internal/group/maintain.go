@@ -14,6 +14,9 @@ func (g *Group) maintain() {
 	for pause(g.ctx, lease) {
 		mark = g.trim(mark)
 		g.unstick()
+		if g.short() {
+			g.retire(g.ctx)
+		}
 	}
 }
 

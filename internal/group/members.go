@@ -21,19 +21,33 @@ func (g *Group) CaughtUp(node string) bool {
 	if node == g.host.network.Self() {
 		return true
 	}
+	return time.Since(g.follower(node).current) < timeout && g.host.network.Reachable(node)
+}
+
+// follower returns what this leader has learned of a replica in its term.
+func (g *Group) follower(node string) follower {
 	t := g.raft().transport
 	t.mu.Lock()
-	f := t.followers[node]
-	t.mu.Unlock()
-	return f.term == g.Term() && time.Since(f.current) < timeout && g.host.network.Reachable(node)
+	defer t.mu.Unlock()
+	if f := t.followers[node]; f.term == g.Term() {
+		return f
+	}
+	return follower{}
 }
+
+// Sending reports whether the replica is copying its state to another.
+func (g *Group) Sending() bool { return g.sending.Load() > 0 }
 
 // Report describes the replica for status.
 func (g *Group) Report() *pb.GroupReport {
 	report := &pb.GroupReport{Group: g.id, Term: g.Term(), Leading: g.Leading(), Applied: g.Applied()}
 	for _, id := range ring.Holders(report.Applied.Members) {
-		if report.Leading && g.CaughtUp(id) {
+		switch applied := report.Applied.Index; {
+		case !report.Leading:
+		case g.CaughtUp(id):
 			report.CaughtUp = append(report.CaughtUp, id)
+		default:
+			report.Lag = max(report.Lag, applied-min(applied, g.follower(id).match))
 		}
 	}
 	return report

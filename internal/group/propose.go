@@ -17,6 +17,9 @@ const quiet = 25 * time.Millisecond
 // batch may or may not have taken effect. Followers are told of an urgent
 // batch's commit at once, and of others when the group falls quiet.
 func (g *Group) Propose(ctx context.Context, batch []byte, urgent bool) (*pb.Answer, error) {
+	if len(batch) > 0 && g.short() && g.Leading() {
+		return nil, ErrDiskFull
+	}
 	answer, err := g.commit(ctx, batch)
 	switch {
 	case err != nil:

@@ -17,6 +17,9 @@ func (g *Group) receive(ctx context.Context, from string, m *pb.RaftMessage) (*p
 	case pb.RaftMessage_TERM:
 		return &pb.RaftMessage{Term: g.Term()}, nil
 	case pb.RaftMessage_APPEND:
+		if g.short() && slices.ContainsFunc(m.Entries, isBatch) {
+			return nil, ErrDiskFull
+		}
 		command = g.appendRequest(header, m)
 	case pb.RaftMessage_VOTE:
 		command = &raft.RequestVoteRequest{
@@ -26,7 +29,7 @@ func (g *Group) receive(ctx context.Context, from string, m *pb.RaftMessage) (*p
 		command = &raft.RequestPreVoteRequest{RPCHeader: header, Term: m.Term, LastLogIndex: m.LogIndex, LastLogTerm: m.LogTerm}
 	case pb.RaftMessage_TIMEOUT_NOW:
 		// Raft obeys this whoever sends it, however late, and even without a vote.
-		if g.host.retiring.Load() || m.Term != g.Term() || !slices.Contains(g.members().Voters, g.host.network.Self()) {
+		if g.host.retiring.Load() || g.short() || m.Term != g.Term() || !slices.Contains(g.members().Voters, g.host.network.Self()) {
 			return &pb.RaftMessage{}, nil
 		}
 		command = &raft.TimeoutNowRequest{RPCHeader: header}
@@ -35,6 +38,8 @@ func (g *Group) receive(ctx context.Context, from string, m *pb.RaftMessage) (*p
 	}
 	return g.deliver(ctx, raft.RPC{Command: command})
 }
+
+func isBatch(e *pb.LogEntry) bool { return raft.LogType(e.Type) == raft.LogCommand && len(e.Data) > 0 }
 
 func headerFrom(node string) raft.RPCHeader {
 	id := []byte(node)

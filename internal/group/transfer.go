@@ -24,6 +24,13 @@ func (t *transport) InstallSnapshot(id raft.ServerID, _ raft.ServerAddress, req 
 	if !ok {
 		return errors.New("not a snapshot of the live state")
 	}
+	// Raft opened the snapshot before it knew whether the follower is there. If
+	// it is not, hold on until it is, and have Raft open a fresh one.
+	if _, err := t.call(id, &pb.RaftMessage{Kind: pb.RaftMessage_TERM}); err != nil {
+		_ = snapshot.Close()
+		t.awaitFollower(id, req.Term)
+		return err
+	}
 	g := t.group
 	g.sending.Add(1)
 	defer func() {
@@ -33,16 +40,6 @@ func (t *transport) InstallSnapshot(id raft.ServerID, _ raft.ServerAddress, req 
 	offer := &pb.RaftMessage{
 		Group: g.id, Kind: pb.RaftMessage_SNAPSHOT, Term: req.Term, LogIndex: req.LastLogIndex, LogTerm: req.LastLogTerm,
 		Configuration: req.Configuration, ConfigurationIndex: req.ConfigurationIndex,
-	}
-	// Raft opened the snapshot before it knew whether the follower is there. If
-	// it is not, hold on until it is, and have Raft open a fresh one.
-	if _, err := t.call(id, &pb.RaftMessage{Kind: pb.RaftMessage_TERM}); err != nil {
-		g.sending.Add(-1)
-		for err != nil && t.awaitFollower(id, req.Term) {
-			_, err = t.call(id, &pb.RaftMessage{Kind: pb.RaftMessage_TERM})
-		}
-		g.sending.Add(1)
-		return errNotHere
 	}
 	select {
 	case g.host.transfers <- struct{}{}:
@@ -55,7 +52,7 @@ func (t *transport) InstallSnapshot(id raft.ServerID, _ raft.ServerAddress, req 
 		return err
 	}
 	if resp.Term, resp.Success = reply.Term, reply.Ok; reply.Ok {
-		t.progress(string(id), req.Term, req.LastLogIndex, t.raft.CommitIndex(), false)
+		t.matched(string(id), req.Term, req.LastLogIndex, t.raft.CommitIndex())
 	}
 	return nil
 }
@@ -96,7 +93,7 @@ func (h *Host) receiveSnapshot(ctx context.Context, raw *peer.Conn) {
 	if err == nil {
 		err = peer.Send(conn, reply)
 	}
-	if err != nil && g.ctx.Err() == nil {
+	if err != nil && g.ctx.Err() == nil && !errors.Is(err, ErrDiskFull) {
 		g.log.Warn("a copy from the leader was cut short; it will be sent again", "error", err)
 	}
 }
@@ -107,6 +104,9 @@ func (g *Group) install(ctx context.Context, from string, offer *pb.RaftMessage,
 	defer g.installing.Unlock()
 	if err := g.ctx.Err(); err != nil {
 		return nil, err
+	}
+	if g.short() {
+		return nil, ErrDiskFull
 	}
 	if term := g.Term(); offer.Term < term {
 		return &pb.RaftMessage{Term: term}, nil

@@ -98,7 +98,11 @@ func (t *transport) AppendEntries(id raft.ServerID, _ raft.ServerAddress, req *r
 		if !reply.Ok {
 			return nil
 		}
-		t.progress(string(id), req.Term, last, req.LeaderCommitIndex, heartbeat)
+		if heartbeat {
+			t.progress(string(id), req.Term, func(match uint64) uint64 { return min(match, reply.LogIndex) }, t.raft.CommitIndex())
+		} else {
+			t.matched(string(id), req.Term, last, req.LeaderCommitIndex)
+		}
 		if len(rest) == 0 {
 			return nil
 		}
@@ -136,18 +140,19 @@ func (t *transport) leads(id raft.ServerID, term uint64) bool {
 		ring.Holds(replicasOf(t.raft.GetConfiguration().Configuration()), string(id))
 }
 
-// progress notes that a follower has the log up to match, of which commit was committed when it was sent.
-func (t *transport) progress(id string, term, match, commit uint64, heartbeat bool) {
+// matched notes that a follower has the log up to index, when commit was committed.
+func (t *transport) matched(id string, term, index, commit uint64) {
+	t.progress(id, term, func(uint64) uint64 { return index }, commit)
+}
+
+func (t *transport) progress(id string, term uint64, update func(match uint64) uint64, commit uint64) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	f := t.followers[id]
 	if f.term != term {
 		f = follower{term: term}
 	}
-	if heartbeat {
-		commit = t.raft.CommitIndex()
-	}
-	if f.match = max(f.match, match); f.match > 0 && f.match >= commit {
+	if f.match = update(f.match); f.match > 0 && f.match >= commit {
 		f.current = time.Now()
 	}
 	t.followers[id] = f

@@ -89,6 +89,55 @@ func (Outcome) EnumDescriptor() ([]byte, []int) {
 	return file_command_proto_rawDescGZIP(), []int{0}
 }
 
+type Restore_Phase int32
+
+const (
+	Restore_BEGIN   Restore_Phase = 0
+	Restore_ABANDON Restore_Phase = 1
+	Restore_FINISH  Restore_Phase = 2
+)
+
+// Enum value maps for Restore_Phase.
+var (
+	Restore_Phase_name = map[int32]string{
+		0: "BEGIN",
+		1: "ABANDON",
+		2: "FINISH",
+	}
+	Restore_Phase_value = map[string]int32{
+		"BEGIN":   0,
+		"ABANDON": 1,
+		"FINISH":  2,
+	}
+)
+
+func (x Restore_Phase) Enum() *Restore_Phase {
+	p := new(Restore_Phase)
+	*p = x
+	return p
+}
+
+func (x Restore_Phase) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Restore_Phase) Descriptor() protoreflect.EnumDescriptor {
+	return file_command_proto_enumTypes[1].Descriptor()
+}
+
+func (Restore_Phase) Type() protoreflect.EnumType {
+	return &file_command_proto_enumTypes[1]
+}
+
+func (x Restore_Phase) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Restore_Phase.Descriptor instead.
+func (Restore_Phase) EnumDescriptor() ([]byte, []int) {
+	return file_command_proto_rawDescGZIP(), []int{13, 0}
+}
+
 // Batch is one log entry: the commands that one sender had ready for one group.
 // It takes effect once, however often it is sent.
 type Batch struct {
@@ -184,7 +233,16 @@ type Command struct {
 	//	*Command_UpdateLink
 	//	*Command_DeleteLink
 	//	*Command_AddClicks
+	//	*Command_PutHoldings
 	//	*Command_LeaseIds
+	//	*Command_AddMember
+	//	*Command_DescribeMember
+	//	*Command_MarkDead
+	//	*Command_Leave
+	//	*Command_Expel
+	//	*Command_Place
+	//	*Command_SetSetting
+	//	*Command_Restore
 	Op            isCommand_Op `protobuf_oneof:"op"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -263,10 +321,91 @@ func (x *Command) GetAddClicks() *AddClicks {
 	return nil
 }
 
+func (x *Command) GetPutHoldings() *Holdings {
+	if x != nil {
+		if x, ok := x.Op.(*Command_PutHoldings); ok {
+			return x.PutHoldings
+		}
+	}
+	return nil
+}
+
 func (x *Command) GetLeaseIds() *LeaseIDs {
 	if x != nil {
 		if x, ok := x.Op.(*Command_LeaseIds); ok {
 			return x.LeaseIds
+		}
+	}
+	return nil
+}
+
+func (x *Command) GetAddMember() *AddMember {
+	if x != nil {
+		if x, ok := x.Op.(*Command_AddMember); ok {
+			return x.AddMember
+		}
+	}
+	return nil
+}
+
+func (x *Command) GetDescribeMember() *Member {
+	if x != nil {
+		if x, ok := x.Op.(*Command_DescribeMember); ok {
+			return x.DescribeMember
+		}
+	}
+	return nil
+}
+
+func (x *Command) GetMarkDead() *MarkDead {
+	if x != nil {
+		if x, ok := x.Op.(*Command_MarkDead); ok {
+			return x.MarkDead
+		}
+	}
+	return nil
+}
+
+func (x *Command) GetLeave() *Leave {
+	if x != nil {
+		if x, ok := x.Op.(*Command_Leave); ok {
+			return x.Leave
+		}
+	}
+	return nil
+}
+
+func (x *Command) GetExpel() string {
+	if x != nil {
+		if x, ok := x.Op.(*Command_Expel); ok {
+			return x.Expel
+		}
+	}
+	return ""
+}
+
+func (x *Command) GetPlace() *Placement {
+	if x != nil {
+		if x, ok := x.Op.(*Command_Place); ok {
+			return x.Place
+		}
+	}
+	return nil
+}
+
+func (x *Command) GetSetSetting() *SetSetting {
+	if x != nil {
+		if x, ok := x.Op.(*Command_SetSetting); ok {
+			return x.SetSetting
+		}
+	}
+	return nil
+}
+
+func (x *Command) GetRestore() *Restore {
+	if x != nil {
+		if x, ok := x.Op.(*Command_Restore); ok {
+			return x.Restore
 		}
 	}
 	return nil
@@ -292,8 +431,46 @@ type Command_AddClicks struct {
 	AddClicks *AddClicks `protobuf:"bytes,4,opt,name=add_clicks,json=addClicks,proto3,oneof"`
 }
 
+type Command_PutHoldings struct {
+	PutHoldings *Holdings `protobuf:"bytes,5,opt,name=put_holdings,json=putHoldings,proto3,oneof"`
+}
+
 type Command_LeaseIds struct {
 	LeaseIds *LeaseIDs `protobuf:"bytes,32,opt,name=lease_ids,json=leaseIds,proto3,oneof"`
+}
+
+type Command_AddMember struct {
+	AddMember *AddMember `protobuf:"bytes,33,opt,name=add_member,json=addMember,proto3,oneof"`
+}
+
+type Command_DescribeMember struct {
+	// Changes the name, zone, address and read_only of the member with this ID.
+	DescribeMember *Member `protobuf:"bytes,34,opt,name=describe_member,json=describeMember,proto3,oneof"`
+}
+
+type Command_MarkDead struct {
+	MarkDead *MarkDead `protobuf:"bytes,35,opt,name=mark_dead,json=markDead,proto3,oneof"`
+}
+
+type Command_Leave struct {
+	Leave *Leave `protobuf:"bytes,36,opt,name=leave,proto3,oneof"`
+}
+
+type Command_Expel struct {
+	// The ID of a leaving member that holds nothing any more.
+	Expel string `protobuf:"bytes,37,opt,name=expel,proto3,oneof"`
+}
+
+type Command_Place struct {
+	Place *Placement `protobuf:"bytes,38,opt,name=place,proto3,oneof"`
+}
+
+type Command_SetSetting struct {
+	SetSetting *SetSetting `protobuf:"bytes,39,opt,name=set_setting,json=setSetting,proto3,oneof"`
+}
+
+type Command_Restore struct {
+	Restore *Restore `protobuf:"bytes,40,opt,name=restore,proto3,oneof"`
 }
 
 func (*Command_CreateLink) isCommand_Op() {}
@@ -304,7 +481,25 @@ func (*Command_DeleteLink) isCommand_Op() {}
 
 func (*Command_AddClicks) isCommand_Op() {}
 
+func (*Command_PutHoldings) isCommand_Op() {}
+
 func (*Command_LeaseIds) isCommand_Op() {}
+
+func (*Command_AddMember) isCommand_Op() {}
+
+func (*Command_DescribeMember) isCommand_Op() {}
+
+func (*Command_MarkDead) isCommand_Op() {}
+
+func (*Command_Leave) isCommand_Op() {}
+
+func (*Command_Expel) isCommand_Op() {}
+
+func (*Command_Place) isCommand_Op() {}
+
+func (*Command_SetSetting) isCommand_Op() {}
+
+func (*Command_Restore) isCommand_Op() {}
 
 type CreateLink struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -680,6 +875,498 @@ func (x *LeaseIDs) GetCount() uint64 {
 	return 0
 }
 
+type AddMember struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Member *Member                `protobuf:"bytes,1,opt,name=member,proto3" json:"member,omitempty"`
+	// The ID of the dead member whose name it takes.
+	Replaces      string `protobuf:"bytes,2,opt,name=replaces,proto3" json:"replaces,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AddMember) Reset() {
+	*x = AddMember{}
+	mi := &file_command_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AddMember) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AddMember) ProtoMessage() {}
+
+func (x *AddMember) ProtoReflect() protoreflect.Message {
+	mi := &file_command_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AddMember.ProtoReflect.Descriptor instead.
+func (*AddMember) Descriptor() ([]byte, []int) {
+	return file_command_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *AddMember) GetMember() *Member {
+	if x != nil {
+		return x.Member
+	}
+	return nil
+}
+
+func (x *AddMember) GetReplaces() string {
+	if x != nil {
+		return x.Replaces
+	}
+	return ""
+}
+
+type MarkDead struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Nodes         []string               `protobuf:"bytes,1,rep,name=nodes,proto3" json:"nodes,omitempty"`
+	Dead          bool                   `protobuf:"varint,2,opt,name=dead,proto3" json:"dead,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *MarkDead) Reset() {
+	*x = MarkDead{}
+	mi := &file_command_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *MarkDead) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*MarkDead) ProtoMessage() {}
+
+func (x *MarkDead) ProtoReflect() protoreflect.Message {
+	mi := &file_command_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use MarkDead.ProtoReflect.Descriptor instead.
+func (*MarkDead) Descriptor() ([]byte, []int) {
+	return file_command_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *MarkDead) GetNodes() []string {
+	if x != nil {
+		return x.Nodes
+	}
+	return nil
+}
+
+func (x *MarkDead) GetDead() bool {
+	if x != nil {
+		return x.Dead
+	}
+	return false
+}
+
+type Leave struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Node  string                 `protobuf:"bytes,1,opt,name=node,proto3" json:"node,omitempty"`
+	// The roster for which the removal was found safe.
+	Roster        uint64 `protobuf:"varint,2,opt,name=roster,proto3" json:"roster,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Leave) Reset() {
+	*x = Leave{}
+	mi := &file_command_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Leave) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Leave) ProtoMessage() {}
+
+func (x *Leave) ProtoReflect() protoreflect.Message {
+	mi := &file_command_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Leave.ProtoReflect.Descriptor instead.
+func (*Leave) Descriptor() ([]byte, []int) {
+	return file_command_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *Leave) GetNode() string {
+	if x != nil {
+		return x.Node
+	}
+	return ""
+}
+
+func (x *Leave) GetRoster() uint64 {
+	if x != nil {
+		return x.Roster
+	}
+	return 0
+}
+
+type SetSetting struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// Unset puts the default back.
+	Value         *string `protobuf:"bytes,2,opt,name=value,proto3,oneof" json:"value,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SetSetting) Reset() {
+	*x = SetSetting{}
+	mi := &file_command_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SetSetting) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SetSetting) ProtoMessage() {}
+
+func (x *SetSetting) ProtoReflect() protoreflect.Message {
+	mi := &file_command_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SetSetting.ProtoReflect.Descriptor instead.
+func (*SetSetting) Descriptor() ([]byte, []int) {
+	return file_command_proto_rawDescGZIP(), []int{12}
+}
+
+func (x *SetSetting) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *SetSetting) GetValue() string {
+	if x != nil && x.Value != nil {
+		return *x.Value
+	}
+	return ""
+}
+
+type Restore struct {
+	state    protoimpl.MessageState `protogen:"open.v1"`
+	Phase    Restore_Phase          `protobuf:"varint,1,opt,name=phase,proto3,enum=hopring.Restore_Phase" json:"phase,omitempty"`
+	Checksum string                 `protobuf:"bytes,2,opt,name=checksum,proto3" json:"checksum,omitempty"`
+	// For FINISH.
+	Data          *ControlData `protobuf:"bytes,3,opt,name=data,proto3" json:"data,omitempty"`
+	CodeKey       []byte       `protobuf:"bytes,4,opt,name=code_key,json=codeKey,proto3" json:"code_key,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Restore) Reset() {
+	*x = Restore{}
+	mi := &file_command_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Restore) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Restore) ProtoMessage() {}
+
+func (x *Restore) ProtoReflect() protoreflect.Message {
+	mi := &file_command_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Restore.ProtoReflect.Descriptor instead.
+func (*Restore) Descriptor() ([]byte, []int) {
+	return file_command_proto_rawDescGZIP(), []int{13}
+}
+
+func (x *Restore) GetPhase() Restore_Phase {
+	if x != nil {
+		return x.Phase
+	}
+	return Restore_BEGIN
+}
+
+func (x *Restore) GetChecksum() string {
+	if x != nil {
+		return x.Checksum
+	}
+	return ""
+}
+
+func (x *Restore) GetData() *ControlData {
+	if x != nil {
+		return x.Data
+	}
+	return nil
+}
+
+func (x *Restore) GetCodeKey() []byte {
+	if x != nil {
+		return x.CodeKey
+	}
+	return nil
+}
+
+// Holding is all that a shard has under one key, in a form that fits any number of shards.
+type Holding struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Key    []byte                 `protobuf:"bytes,1,opt,name=key,proto3" json:"key,omitempty"`
+	Bucket *Bucket                `protobuf:"bytes,2,opt,name=bucket,proto3" json:"bucket,omitempty"`
+	// One for each link of the bucket.
+	Clicks        []uint64 `protobuf:"varint,3,rep,packed,name=clicks,proto3" json:"clicks,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Holding) Reset() {
+	*x = Holding{}
+	mi := &file_command_proto_msgTypes[14]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Holding) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Holding) ProtoMessage() {}
+
+func (x *Holding) ProtoReflect() protoreflect.Message {
+	mi := &file_command_proto_msgTypes[14]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Holding.ProtoReflect.Descriptor instead.
+func (*Holding) Descriptor() ([]byte, []int) {
+	return file_command_proto_rawDescGZIP(), []int{14}
+}
+
+func (x *Holding) GetKey() []byte {
+	if x != nil {
+		return x.Key
+	}
+	return nil
+}
+
+func (x *Holding) GetBucket() *Bucket {
+	if x != nil {
+		return x.Bucket
+	}
+	return nil
+}
+
+func (x *Holding) GetClicks() []uint64 {
+	if x != nil {
+		return x.Clicks
+	}
+	return nil
+}
+
+type Holdings struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Holdings      []*Holding             `protobuf:"bytes,1,rep,name=holdings,proto3" json:"holdings,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Holdings) Reset() {
+	*x = Holdings{}
+	mi := &file_command_proto_msgTypes[15]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Holdings) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Holdings) ProtoMessage() {}
+
+func (x *Holdings) ProtoReflect() protoreflect.Message {
+	mi := &file_command_proto_msgTypes[15]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Holdings.ProtoReflect.Descriptor instead.
+func (*Holdings) Descriptor() ([]byte, []int) {
+	return file_command_proto_rawDescGZIP(), []int{15}
+}
+
+func (x *Holdings) GetHoldings() []*Holding {
+	if x != nil {
+		return x.Holdings
+	}
+	return nil
+}
+
+// ControlData is the part of the control state that outlives the cluster, in a backup.
+type ControlData struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Settings      map[string]string      `protobuf:"bytes,1,rep,name=settings,proto3" json:"settings,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	Keys          []*Key                 `protobuf:"bytes,2,rep,name=keys,proto3" json:"keys,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ControlData) Reset() {
+	*x = ControlData{}
+	mi := &file_command_proto_msgTypes[16]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ControlData) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ControlData) ProtoMessage() {}
+
+func (x *ControlData) ProtoReflect() protoreflect.Message {
+	mi := &file_command_proto_msgTypes[16]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ControlData.ProtoReflect.Descriptor instead.
+func (*ControlData) Descriptor() ([]byte, []int) {
+	return file_command_proto_rawDescGZIP(), []int{16}
+}
+
+func (x *ControlData) GetSettings() map[string]string {
+	if x != nil {
+		return x.Settings
+	}
+	return nil
+}
+
+func (x *ControlData) GetKeys() []*Key {
+	if x != nil {
+		return x.Keys
+	}
+	return nil
+}
+
+// BackupFrame is one piece of a backup. The frames of links come first, then one of control.
+type BackupFrame struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Links         *Holdings              `protobuf:"bytes,1,opt,name=links,proto3" json:"links,omitempty"`
+	Control       *ControlData           `protobuf:"bytes,2,opt,name=control,proto3" json:"control,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *BackupFrame) Reset() {
+	*x = BackupFrame{}
+	mi := &file_command_proto_msgTypes[17]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *BackupFrame) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*BackupFrame) ProtoMessage() {}
+
+func (x *BackupFrame) ProtoReflect() protoreflect.Message {
+	mi := &file_command_proto_msgTypes[17]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use BackupFrame.ProtoReflect.Descriptor instead.
+func (*BackupFrame) Descriptor() ([]byte, []int) {
+	return file_command_proto_rawDescGZIP(), []int{17}
+}
+
+func (x *BackupFrame) GetLinks() *Holdings {
+	if x != nil {
+		return x.Links
+	}
+	return nil
+}
+
+func (x *BackupFrame) GetControl() *ControlData {
+	if x != nil {
+		return x.Control
+	}
+	return nil
+}
+
 type Result struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
 	Outcome Outcome                `protobuf:"varint,1,opt,name=outcome,proto3,enum=hopring.Outcome" json:"outcome,omitempty"`
@@ -694,7 +1381,7 @@ type Result struct {
 
 func (x *Result) Reset() {
 	*x = Result{}
-	mi := &file_command_proto_msgTypes[9]
+	mi := &file_command_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -706,7 +1393,7 @@ func (x *Result) String() string {
 func (*Result) ProtoMessage() {}
 
 func (x *Result) ProtoReflect() protoreflect.Message {
-	mi := &file_command_proto_msgTypes[9]
+	mi := &file_command_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -719,7 +1406,7 @@ func (x *Result) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Result.ProtoReflect.Descriptor instead.
 func (*Result) Descriptor() ([]byte, []int) {
-	return file_command_proto_rawDescGZIP(), []int{9}
+	return file_command_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Result) GetOutcome() Outcome {
@@ -771,7 +1458,7 @@ type Answer struct {
 
 func (x *Answer) Reset() {
 	*x = Answer{}
-	mi := &file_command_proto_msgTypes[10]
+	mi := &file_command_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -783,7 +1470,7 @@ func (x *Answer) String() string {
 func (*Answer) ProtoMessage() {}
 
 func (x *Answer) ProtoReflect() protoreflect.Message {
-	mi := &file_command_proto_msgTypes[10]
+	mi := &file_command_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -796,7 +1483,7 @@ func (x *Answer) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Answer.ProtoReflect.Descriptor instead.
 func (*Answer) Descriptor() ([]byte, []int) {
-	return file_command_proto_rawDescGZIP(), []int{10}
+	return file_command_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Answer) GetSequence() uint64 {
@@ -839,7 +1526,7 @@ type Sender struct {
 
 func (x *Sender) Reset() {
 	*x = Sender{}
-	mi := &file_command_proto_msgTypes[11]
+	mi := &file_command_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -851,7 +1538,7 @@ func (x *Sender) String() string {
 func (*Sender) ProtoMessage() {}
 
 func (x *Sender) ProtoReflect() protoreflect.Message {
-	mi := &file_command_proto_msgTypes[11]
+	mi := &file_command_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -864,7 +1551,7 @@ func (x *Sender) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Sender.ProtoReflect.Descriptor instead.
 func (*Sender) Descriptor() ([]byte, []int) {
-	return file_command_proto_rawDescGZIP(), []int{11}
+	return file_command_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *Sender) GetBoot() uint64 {
@@ -890,18 +1577,20 @@ func (x *Sender) GetAnswers() []*Answer {
 
 // Applied is how far a state machine has come.
 type Applied struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Index         uint64                 `protobuf:"varint,1,opt,name=index,proto3" json:"index,omitempty"`
-	Term          uint64                 `protobuf:"varint,2,opt,name=term,proto3" json:"term,omitempty"`
-	Members       *Replicas              `protobuf:"bytes,3,opt,name=members,proto3" json:"members,omitempty"`
-	MembersIndex  uint64                 `protobuf:"varint,4,opt,name=members_index,json=membersIndex,proto3" json:"members_index,omitempty"`
+	state        protoimpl.MessageState `protogen:"open.v1"`
+	Index        uint64                 `protobuf:"varint,1,opt,name=index,proto3" json:"index,omitempty"`
+	Term         uint64                 `protobuf:"varint,2,opt,name=term,proto3" json:"term,omitempty"`
+	Members      *Replicas              `protobuf:"bytes,3,opt,name=members,proto3" json:"members,omitempty"`
+	MembersIndex uint64                 `protobuf:"varint,4,opt,name=members_index,json=membersIndex,proto3" json:"members_index,omitempty"`
+	// How many links a shard has, not counting deleted ones.
+	Links         uint64 `protobuf:"varint,5,opt,name=links,proto3" json:"links,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Applied) Reset() {
 	*x = Applied{}
-	mi := &file_command_proto_msgTypes[12]
+	mi := &file_command_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -913,7 +1602,7 @@ func (x *Applied) String() string {
 func (*Applied) ProtoMessage() {}
 
 func (x *Applied) ProtoReflect() protoreflect.Message {
-	mi := &file_command_proto_msgTypes[12]
+	mi := &file_command_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -926,7 +1615,7 @@ func (x *Applied) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Applied.ProtoReflect.Descriptor instead.
 func (*Applied) Descriptor() ([]byte, []int) {
-	return file_command_proto_rawDescGZIP(), []int{12}
+	return file_command_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *Applied) GetIndex() uint64 {
@@ -957,6 +1646,13 @@ func (x *Applied) GetMembersIndex() uint64 {
 	return 0
 }
 
+func (x *Applied) GetLinks() uint64 {
+	if x != nil {
+		return x.Links
+	}
+	return 0
+}
+
 // Outbox holds the batches that a stopping node could not deliver.
 type Outbox struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -967,7 +1663,7 @@ type Outbox struct {
 
 func (x *Outbox) Reset() {
 	*x = Outbox{}
-	mi := &file_command_proto_msgTypes[13]
+	mi := &file_command_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -979,7 +1675,7 @@ func (x *Outbox) String() string {
 func (*Outbox) ProtoMessage() {}
 
 func (x *Outbox) ProtoReflect() protoreflect.Message {
-	mi := &file_command_proto_msgTypes[13]
+	mi := &file_command_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -992,7 +1688,7 @@ func (x *Outbox) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Outbox.ProtoReflect.Descriptor instead.
 func (*Outbox) Descriptor() ([]byte, []int) {
-	return file_command_proto_rawDescGZIP(), []int{13}
+	return file_command_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *Outbox) GetParcels() []*Parcel {
@@ -1012,7 +1708,7 @@ type Parcel struct {
 
 func (x *Parcel) Reset() {
 	*x = Parcel{}
-	mi := &file_command_proto_msgTypes[14]
+	mi := &file_command_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1024,7 +1720,7 @@ func (x *Parcel) String() string {
 func (*Parcel) ProtoMessage() {}
 
 func (x *Parcel) ProtoReflect() protoreflect.Message {
-	mi := &file_command_proto_msgTypes[14]
+	mi := &file_command_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1037,7 +1733,7 @@ func (x *Parcel) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Parcel.ProtoReflect.Descriptor instead.
 func (*Parcel) Descriptor() ([]byte, []int) {
-	return file_command_proto_rawDescGZIP(), []int{14}
+	return file_command_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *Parcel) GetGroup() uint32 {
@@ -1066,7 +1762,7 @@ const file_command_proto_rawDesc = "" +
 	"\x04boot\x18\x03 \x01(\x04R\x04boot\x12\x1a\n" +
 	"\bsequence\x18\x04 \x01(\x04R\bsequence\x12\x14\n" +
 	"\x05floor\x18\x05 \x01(\x04R\x05floor\x12,\n" +
-	"\bcommands\x18\x06 \x03(\v2\x10.hopring.CommandR\bcommands\"\x9e\x02\n" +
+	"\bcommands\x18\x06 \x03(\v2\x10.hopring.CommandR\bcommands\"\xcb\x05\n" +
 	"\aCommand\x126\n" +
 	"\vcreate_link\x18\x01 \x01(\v2\x13.hopring.CreateLinkH\x00R\n" +
 	"createLink\x126\n" +
@@ -1075,8 +1771,19 @@ const file_command_proto_rawDesc = "" +
 	"\vdelete_link\x18\x03 \x01(\v2\x13.hopring.DeleteLinkH\x00R\n" +
 	"deleteLink\x123\n" +
 	"\n" +
-	"add_clicks\x18\x04 \x01(\v2\x12.hopring.AddClicksH\x00R\taddClicks\x120\n" +
-	"\tlease_ids\x18  \x01(\v2\x11.hopring.LeaseIDsH\x00R\bleaseIdsB\x04\n" +
+	"add_clicks\x18\x04 \x01(\v2\x12.hopring.AddClicksH\x00R\taddClicks\x126\n" +
+	"\fput_holdings\x18\x05 \x01(\v2\x11.hopring.HoldingsH\x00R\vputHoldings\x120\n" +
+	"\tlease_ids\x18  \x01(\v2\x11.hopring.LeaseIDsH\x00R\bleaseIds\x123\n" +
+	"\n" +
+	"add_member\x18! \x01(\v2\x12.hopring.AddMemberH\x00R\taddMember\x12:\n" +
+	"\x0fdescribe_member\x18\" \x01(\v2\x0f.hopring.MemberH\x00R\x0edescribeMember\x120\n" +
+	"\tmark_dead\x18# \x01(\v2\x11.hopring.MarkDeadH\x00R\bmarkDead\x12&\n" +
+	"\x05leave\x18$ \x01(\v2\x0e.hopring.LeaveH\x00R\x05leave\x12\x16\n" +
+	"\x05expel\x18% \x01(\tH\x00R\x05expel\x12*\n" +
+	"\x05place\x18& \x01(\v2\x12.hopring.PlacementH\x00R\x05place\x126\n" +
+	"\vset_setting\x18' \x01(\v2\x13.hopring.SetSettingH\x00R\n" +
+	"setSetting\x12,\n" +
+	"\arestore\x18( \x01(\v2\x10.hopring.RestoreH\x00R\arestoreB\x04\n" +
 	"\x02op\"W\n" +
 	"\n" +
 	"CreateLink\x12\x10\n" +
@@ -1102,7 +1809,46 @@ const file_command_proto_rawDesc = "" +
 	"\x05nonce\x18\x02 \x01(\aR\x05nonce\x12\x14\n" +
 	"\x05count\x18\x03 \x01(\x04R\x05count\" \n" +
 	"\bLeaseIDs\x12\x14\n" +
-	"\x05count\x18\x01 \x01(\x04R\x05count\"\xa2\x01\n" +
+	"\x05count\x18\x01 \x01(\x04R\x05count\"P\n" +
+	"\tAddMember\x12'\n" +
+	"\x06member\x18\x01 \x01(\v2\x0f.hopring.MemberR\x06member\x12\x1a\n" +
+	"\breplaces\x18\x02 \x01(\tR\breplaces\"4\n" +
+	"\bMarkDead\x12\x14\n" +
+	"\x05nodes\x18\x01 \x03(\tR\x05nodes\x12\x12\n" +
+	"\x04dead\x18\x02 \x01(\bR\x04dead\"3\n" +
+	"\x05Leave\x12\x12\n" +
+	"\x04node\x18\x01 \x01(\tR\x04node\x12\x16\n" +
+	"\x06roster\x18\x02 \x01(\x04R\x06roster\"E\n" +
+	"\n" +
+	"SetSetting\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x19\n" +
+	"\x05value\x18\x02 \x01(\tH\x00R\x05value\x88\x01\x01B\b\n" +
+	"\x06_value\"\xc5\x01\n" +
+	"\aRestore\x12,\n" +
+	"\x05phase\x18\x01 \x01(\x0e2\x16.hopring.Restore.PhaseR\x05phase\x12\x1a\n" +
+	"\bchecksum\x18\x02 \x01(\tR\bchecksum\x12(\n" +
+	"\x04data\x18\x03 \x01(\v2\x14.hopring.ControlDataR\x04data\x12\x19\n" +
+	"\bcode_key\x18\x04 \x01(\fR\acodeKey\"+\n" +
+	"\x05Phase\x12\t\n" +
+	"\x05BEGIN\x10\x00\x12\v\n" +
+	"\aABANDON\x10\x01\x12\n" +
+	"\n" +
+	"\x06FINISH\x10\x02\"\\\n" +
+	"\aHolding\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\fR\x03key\x12'\n" +
+	"\x06bucket\x18\x02 \x01(\v2\x0f.hopring.BucketR\x06bucket\x12\x16\n" +
+	"\x06clicks\x18\x03 \x03(\x04R\x06clicks\"8\n" +
+	"\bHoldings\x12,\n" +
+	"\bholdings\x18\x01 \x03(\v2\x10.hopring.HoldingR\bholdings\"\xac\x01\n" +
+	"\vControlData\x12>\n" +
+	"\bsettings\x18\x01 \x03(\v2\".hopring.ControlData.SettingsEntryR\bsettings\x12 \n" +
+	"\x04keys\x18\x02 \x03(\v2\f.hopring.KeyR\x04keys\x1a;\n" +
+	"\rSettingsEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"f\n" +
+	"\vBackupFrame\x12'\n" +
+	"\x05links\x18\x01 \x01(\v2\x11.hopring.HoldingsR\x05links\x12.\n" +
+	"\acontrol\x18\x02 \x01(\v2\x14.hopring.ControlDataR\acontrol\"\xa2\x01\n" +
 	"\x06Result\x12*\n" +
 	"\aoutcome\x18\x01 \x01(\x0e2\x10.hopring.OutcomeR\aoutcome\x12!\n" +
 	"\x04link\x18\x02 \x01(\v2\r.hopring.LinkR\x04link\x12\x16\n" +
@@ -1117,12 +1863,13 @@ const file_command_proto_rawDesc = "" +
 	"\x06Sender\x12\x12\n" +
 	"\x04boot\x18\x01 \x01(\x04R\x04boot\x12\x14\n" +
 	"\x05floor\x18\x02 \x01(\x04R\x05floor\x12)\n" +
-	"\aanswers\x18\x03 \x03(\v2\x0f.hopring.AnswerR\aanswers\"\x85\x01\n" +
+	"\aanswers\x18\x03 \x03(\v2\x0f.hopring.AnswerR\aanswers\"\x9b\x01\n" +
 	"\aApplied\x12\x14\n" +
 	"\x05index\x18\x01 \x01(\x04R\x05index\x12\x12\n" +
 	"\x04term\x18\x02 \x01(\x04R\x04term\x12+\n" +
 	"\amembers\x18\x03 \x01(\v2\x11.hopring.ReplicasR\amembers\x12#\n" +
-	"\rmembers_index\x18\x04 \x01(\x04R\fmembersIndex\"3\n" +
+	"\rmembers_index\x18\x04 \x01(\x04R\fmembersIndex\x12\x14\n" +
+	"\x05links\x18\x05 \x01(\x04R\x05links\"3\n" +
 	"\x06Outbox\x12)\n" +
 	"\aparcels\x18\x01 \x03(\v2\x0f.hopring.ParcelR\aparcels\"D\n" +
 	"\x06Parcel\x12\x14\n" +
@@ -1150,55 +1897,87 @@ func file_command_proto_rawDescGZIP() []byte {
 	return file_command_proto_rawDescData
 }
 
-var file_command_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_command_proto_msgTypes = make([]protoimpl.MessageInfo, 15)
+var file_command_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
+var file_command_proto_msgTypes = make([]protoimpl.MessageInfo, 25)
 var file_command_proto_goTypes = []any{
-	(Outcome)(0),       // 0: hopring.Outcome
-	(*Batch)(nil),      // 1: hopring.Batch
-	(*Command)(nil),    // 2: hopring.Command
-	(*CreateLink)(nil), // 3: hopring.CreateLink
-	(*Subject)(nil),    // 4: hopring.Subject
-	(*UpdateLink)(nil), // 5: hopring.UpdateLink
-	(*DeleteLink)(nil), // 6: hopring.DeleteLink
-	(*AddClicks)(nil),  // 7: hopring.AddClicks
-	(*Clicks)(nil),     // 8: hopring.Clicks
-	(*LeaseIDs)(nil),   // 9: hopring.LeaseIDs
-	(*Result)(nil),     // 10: hopring.Result
-	(*Answer)(nil),     // 11: hopring.Answer
-	(*Sender)(nil),     // 12: hopring.Sender
-	(*Applied)(nil),    // 13: hopring.Applied
-	(*Outbox)(nil),     // 14: hopring.Outbox
-	(*Parcel)(nil),     // 15: hopring.Parcel
-	(*Link)(nil),       // 16: hopring.Link
-	(*Caller)(nil),     // 17: hopring.Caller
-	(*Edit)(nil),       // 18: hopring.Edit
-	(*Replicas)(nil),   // 19: hopring.Replicas
+	(Outcome)(0),        // 0: hopring.Outcome
+	(Restore_Phase)(0),  // 1: hopring.Restore.Phase
+	(*Batch)(nil),       // 2: hopring.Batch
+	(*Command)(nil),     // 3: hopring.Command
+	(*CreateLink)(nil),  // 4: hopring.CreateLink
+	(*Subject)(nil),     // 5: hopring.Subject
+	(*UpdateLink)(nil),  // 6: hopring.UpdateLink
+	(*DeleteLink)(nil),  // 7: hopring.DeleteLink
+	(*AddClicks)(nil),   // 8: hopring.AddClicks
+	(*Clicks)(nil),      // 9: hopring.Clicks
+	(*LeaseIDs)(nil),    // 10: hopring.LeaseIDs
+	(*AddMember)(nil),   // 11: hopring.AddMember
+	(*MarkDead)(nil),    // 12: hopring.MarkDead
+	(*Leave)(nil),       // 13: hopring.Leave
+	(*SetSetting)(nil),  // 14: hopring.SetSetting
+	(*Restore)(nil),     // 15: hopring.Restore
+	(*Holding)(nil),     // 16: hopring.Holding
+	(*Holdings)(nil),    // 17: hopring.Holdings
+	(*ControlData)(nil), // 18: hopring.ControlData
+	(*BackupFrame)(nil), // 19: hopring.BackupFrame
+	(*Result)(nil),      // 20: hopring.Result
+	(*Answer)(nil),      // 21: hopring.Answer
+	(*Sender)(nil),      // 22: hopring.Sender
+	(*Applied)(nil),     // 23: hopring.Applied
+	(*Outbox)(nil),      // 24: hopring.Outbox
+	(*Parcel)(nil),      // 25: hopring.Parcel
+	nil,                 // 26: hopring.ControlData.SettingsEntry
+	(*Member)(nil),      // 27: hopring.Member
+	(*Placement)(nil),   // 28: hopring.Placement
+	(*Link)(nil),        // 29: hopring.Link
+	(*Caller)(nil),      // 30: hopring.Caller
+	(*Edit)(nil),        // 31: hopring.Edit
+	(*Bucket)(nil),      // 32: hopring.Bucket
+	(*Key)(nil),         // 33: hopring.Key
+	(*Replicas)(nil),    // 34: hopring.Replicas
 }
 var file_command_proto_depIdxs = []int32{
-	2,  // 0: hopring.Batch.commands:type_name -> hopring.Command
-	3,  // 1: hopring.Command.create_link:type_name -> hopring.CreateLink
-	5,  // 2: hopring.Command.update_link:type_name -> hopring.UpdateLink
-	6,  // 3: hopring.Command.delete_link:type_name -> hopring.DeleteLink
-	7,  // 4: hopring.Command.add_clicks:type_name -> hopring.AddClicks
-	9,  // 5: hopring.Command.lease_ids:type_name -> hopring.LeaseIDs
-	16, // 6: hopring.CreateLink.link:type_name -> hopring.Link
-	17, // 7: hopring.Subject.caller:type_name -> hopring.Caller
-	4,  // 8: hopring.UpdateLink.subject:type_name -> hopring.Subject
-	18, // 9: hopring.UpdateLink.edit:type_name -> hopring.Edit
-	4,  // 10: hopring.DeleteLink.subject:type_name -> hopring.Subject
-	8,  // 11: hopring.AddClicks.clicks:type_name -> hopring.Clicks
-	0,  // 12: hopring.Result.outcome:type_name -> hopring.Outcome
-	16, // 13: hopring.Result.link:type_name -> hopring.Link
-	10, // 14: hopring.Answer.results:type_name -> hopring.Result
-	11, // 15: hopring.Sender.answers:type_name -> hopring.Answer
-	19, // 16: hopring.Applied.members:type_name -> hopring.Replicas
-	15, // 17: hopring.Outbox.parcels:type_name -> hopring.Parcel
-	1,  // 18: hopring.Parcel.batch:type_name -> hopring.Batch
-	19, // [19:19] is the sub-list for method output_type
-	19, // [19:19] is the sub-list for method input_type
-	19, // [19:19] is the sub-list for extension type_name
-	19, // [19:19] is the sub-list for extension extendee
-	0,  // [0:19] is the sub-list for field type_name
+	3,  // 0: hopring.Batch.commands:type_name -> hopring.Command
+	4,  // 1: hopring.Command.create_link:type_name -> hopring.CreateLink
+	6,  // 2: hopring.Command.update_link:type_name -> hopring.UpdateLink
+	7,  // 3: hopring.Command.delete_link:type_name -> hopring.DeleteLink
+	8,  // 4: hopring.Command.add_clicks:type_name -> hopring.AddClicks
+	17, // 5: hopring.Command.put_holdings:type_name -> hopring.Holdings
+	10, // 6: hopring.Command.lease_ids:type_name -> hopring.LeaseIDs
+	11, // 7: hopring.Command.add_member:type_name -> hopring.AddMember
+	27, // 8: hopring.Command.describe_member:type_name -> hopring.Member
+	12, // 9: hopring.Command.mark_dead:type_name -> hopring.MarkDead
+	13, // 10: hopring.Command.leave:type_name -> hopring.Leave
+	28, // 11: hopring.Command.place:type_name -> hopring.Placement
+	14, // 12: hopring.Command.set_setting:type_name -> hopring.SetSetting
+	15, // 13: hopring.Command.restore:type_name -> hopring.Restore
+	29, // 14: hopring.CreateLink.link:type_name -> hopring.Link
+	30, // 15: hopring.Subject.caller:type_name -> hopring.Caller
+	5,  // 16: hopring.UpdateLink.subject:type_name -> hopring.Subject
+	31, // 17: hopring.UpdateLink.edit:type_name -> hopring.Edit
+	5,  // 18: hopring.DeleteLink.subject:type_name -> hopring.Subject
+	9,  // 19: hopring.AddClicks.clicks:type_name -> hopring.Clicks
+	27, // 20: hopring.AddMember.member:type_name -> hopring.Member
+	1,  // 21: hopring.Restore.phase:type_name -> hopring.Restore.Phase
+	18, // 22: hopring.Restore.data:type_name -> hopring.ControlData
+	32, // 23: hopring.Holding.bucket:type_name -> hopring.Bucket
+	16, // 24: hopring.Holdings.holdings:type_name -> hopring.Holding
+	26, // 25: hopring.ControlData.settings:type_name -> hopring.ControlData.SettingsEntry
+	33, // 26: hopring.ControlData.keys:type_name -> hopring.Key
+	17, // 27: hopring.BackupFrame.links:type_name -> hopring.Holdings
+	18, // 28: hopring.BackupFrame.control:type_name -> hopring.ControlData
+	0,  // 29: hopring.Result.outcome:type_name -> hopring.Outcome
+	29, // 30: hopring.Result.link:type_name -> hopring.Link
+	20, // 31: hopring.Answer.results:type_name -> hopring.Result
+	21, // 32: hopring.Sender.answers:type_name -> hopring.Answer
+	34, // 33: hopring.Applied.members:type_name -> hopring.Replicas
+	25, // 34: hopring.Outbox.parcels:type_name -> hopring.Parcel
+	2,  // 35: hopring.Parcel.batch:type_name -> hopring.Batch
+	36, // [36:36] is the sub-list for method output_type
+	36, // [36:36] is the sub-list for method input_type
+	36, // [36:36] is the sub-list for extension type_name
+	36, // [36:36] is the sub-list for extension extendee
+	0,  // [0:36] is the sub-list for field type_name
 }
 
 func init() { file_command_proto_init() }
@@ -1213,15 +1992,25 @@ func file_command_proto_init() {
 		(*Command_UpdateLink)(nil),
 		(*Command_DeleteLink)(nil),
 		(*Command_AddClicks)(nil),
+		(*Command_PutHoldings)(nil),
 		(*Command_LeaseIds)(nil),
+		(*Command_AddMember)(nil),
+		(*Command_DescribeMember)(nil),
+		(*Command_MarkDead)(nil),
+		(*Command_Leave)(nil),
+		(*Command_Expel)(nil),
+		(*Command_Place)(nil),
+		(*Command_SetSetting)(nil),
+		(*Command_Restore)(nil),
 	}
+	file_command_proto_msgTypes[12].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_command_proto_rawDesc), len(file_command_proto_rawDesc)),
-			NumEnums:      1,
-			NumMessages:   15,
+			NumEnums:      2,
+			NumMessages:   25,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -36,7 +36,12 @@ type Cluster struct {
 	// The first ID that no node has leased.
 	NextId uint64 `protobuf:"varint,7,opt,name=next_id,json=nextId,proto3" json:"next_id,omitempty"`
 	// The settings that differ from their defaults, as text.
-	Settings      map[string]string `protobuf:"bytes,8,rep,name=settings,proto3" json:"settings,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	Settings map[string]string `protobuf:"bytes,8,rep,name=settings,proto3" json:"settings,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// The IDs of former members, which may never return.
+	Removed []string `protobuf:"bytes,9,rep,name=removed,proto3" json:"removed,omitempty"`
+	// The checksum of the backup that is being restored, and of the one that was.
+	Restoring     string `protobuf:"bytes,10,opt,name=restoring,proto3" json:"restoring,omitempty"`
+	Restored      string `protobuf:"bytes,11,opt,name=restored,proto3" json:"restored,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -125,6 +130,27 @@ func (x *Cluster) GetSettings() map[string]string {
 		return x.Settings
 	}
 	return nil
+}
+
+func (x *Cluster) GetRemoved() []string {
+	if x != nil {
+		return x.Removed
+	}
+	return nil
+}
+
+func (x *Cluster) GetRestoring() string {
+	if x != nil {
+		return x.Restoring
+	}
+	return ""
+}
+
+func (x *Cluster) GetRestored() string {
+	if x != nil {
+		return x.Restored
+	}
+	return ""
 }
 
 type Member struct {
@@ -464,7 +490,7 @@ var File_control_proto protoreflect.FileDescriptor
 
 const file_control_proto_rawDesc = "" +
 	"\n" +
-	"\rcontrol.proto\x12\ahopring\"\xd3\x02\n" +
+	"\rcontrol.proto\x12\ahopring\"\xa7\x03\n" +
 	"\aCluster\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
 	"\x06shards\x18\x02 \x01(\rR\x06shards\x12)\n" +
@@ -473,7 +499,11 @@ const file_control_proto_rawDesc = "" +
 	"\tplacement\x18\x05 \x01(\v2\x12.hopring.PlacementR\tplacement\x12\x19\n" +
 	"\bcode_key\x18\x06 \x01(\fR\acodeKey\x12\x17\n" +
 	"\anext_id\x18\a \x01(\x04R\x06nextId\x12:\n" +
-	"\bsettings\x18\b \x03(\v2\x1e.hopring.Cluster.SettingsEntryR\bsettings\x1a;\n" +
+	"\bsettings\x18\b \x03(\v2\x1e.hopring.Cluster.SettingsEntryR\bsettings\x12\x18\n" +
+	"\aremoved\x18\t \x03(\tR\aremoved\x12\x1c\n" +
+	"\trestoring\x18\n" +
+	" \x01(\tR\trestoring\x12\x1a\n" +
+	"\brestored\x18\v \x01(\tR\brestored\x1a;\n" +
 	"\rSettingsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xa5\x01\n" +

@@ -125,8 +125,10 @@ type Hello struct {
 	Boot     uint64                 `protobuf:"varint,4,opt,name=boot,proto3" json:"boot,omitempty"`
 	Address  string                 `protobuf:"bytes,5,opt,name=address,proto3" json:"address,omitempty"`
 	// The node that the dialler means to reach; empty for whoever is there.
-	To            string `protobuf:"bytes,6,opt,name=to,proto3" json:"to,omitempty"`
-	Purpose       uint32 `protobuf:"varint,7,opt,name=purpose,proto3" json:"purpose,omitempty"`
+	To      string `protobuf:"bytes,6,opt,name=to,proto3" json:"to,omitempty"`
+	Purpose uint32 `protobuf:"varint,7,opt,name=purpose,proto3" json:"purpose,omitempty"`
+	// The receiver has been removed from the sender's cluster.
+	YouAreRemoved bool `protobuf:"varint,8,opt,name=you_are_removed,json=youAreRemoved,proto3" json:"you_are_removed,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -208,6 +210,13 @@ func (x *Hello) GetPurpose() uint32 {
 		return x.Purpose
 	}
 	return 0
+}
+
+func (x *Hello) GetYouAreRemoved() bool {
+	if x != nil {
+		return x.YouAreRemoved
+	}
+	return false
 }
 
 // RaftMessage is any Raft request or reply. Each kind uses some of the fields.
@@ -480,9 +489,11 @@ type LeaderReply struct {
 	state     protoimpl.MessageState `protogen:"open.v1"`
 	NotLeader bool                   `protobuf:"varint,1,opt,name=not_leader,json=notLeader,proto3" json:"not_leader,omitempty"`
 	// With not_leader, who the node believes to lead.
-	Leader        string  `protobuf:"bytes,2,opt,name=leader,proto3" json:"leader,omitempty"`
-	Answer        *Answer `protobuf:"bytes,3,opt,name=answer,proto3" json:"answer,omitempty"`
-	ReadIndex     uint64  `protobuf:"varint,4,opt,name=read_index,json=readIndex,proto3" json:"read_index,omitempty"`
+	Leader    string  `protobuf:"bytes,2,opt,name=leader,proto3" json:"leader,omitempty"`
+	Answer    *Answer `protobuf:"bytes,3,opt,name=answer,proto3" json:"answer,omitempty"`
+	ReadIndex uint64  `protobuf:"varint,4,opt,name=read_index,json=readIndex,proto3" json:"read_index,omitempty"`
+	// The leader takes no writes for want of disk.
+	DiskFull      bool `protobuf:"varint,5,opt,name=disk_full,json=diskFull,proto3" json:"disk_full,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -543,6 +554,13 @@ func (x *LeaderReply) GetReadIndex() uint64 {
 		return x.ReadIndex
 	}
 	return 0
+}
+
+func (x *LeaderReply) GetDiskFull() bool {
+	if x != nil {
+		return x.DiskFull
+	}
+	return false
 }
 
 type LookupRequest struct {
@@ -687,8 +705,12 @@ func (x *LookupReply) GetBehind() bool {
 
 // Report is one node's view of the groups that it holds.
 type Report struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Groups        []*GroupReport         `protobuf:"bytes,1,rep,name=groups,proto3" json:"groups,omitempty"`
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Groups []*GroupReport         `protobuf:"bytes,1,rep,name=groups,proto3" json:"groups,omitempty"`
+	// The members that it is connected to.
+	Reachable     []string `protobuf:"bytes,2,rep,name=reachable,proto3" json:"reachable,omitempty"`
+	DiskFree      uint64   `protobuf:"varint,3,opt,name=disk_free,json=diskFree,proto3" json:"disk_free,omitempty"`
+	DiskFull      bool     `protobuf:"varint,4,opt,name=disk_full,json=diskFull,proto3" json:"disk_full,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -730,6 +752,27 @@ func (x *Report) GetGroups() []*GroupReport {
 	return nil
 }
 
+func (x *Report) GetReachable() []string {
+	if x != nil {
+		return x.Reachable
+	}
+	return nil
+}
+
+func (x *Report) GetDiskFree() uint64 {
+	if x != nil {
+		return x.DiskFree
+	}
+	return 0
+}
+
+func (x *Report) GetDiskFull() bool {
+	if x != nil {
+		return x.DiskFull
+	}
+	return false
+}
+
 type GroupReport struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
 	Group   uint32                 `protobuf:"varint,1,opt,name=group,proto3" json:"group,omitempty"`
@@ -739,7 +782,9 @@ type GroupReport struct {
 	// The replica is still catching up.
 	Behind bool `protobuf:"varint,5,opt,name=behind,proto3" json:"behind,omitempty"`
 	// On a leader: the followers that are in touch and have nearly all of the log.
-	CaughtUp      []string `protobuf:"bytes,6,rep,name=caught_up,json=caughtUp,proto3" json:"caught_up,omitempty"`
+	CaughtUp []string `protobuf:"bytes,6,rep,name=caught_up,json=caughtUp,proto3" json:"caught_up,omitempty"`
+	// On a leader: how many committed entries its slowest follower lacks.
+	Lag           uint64 `protobuf:"varint,7,opt,name=lag,proto3" json:"lag,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -814,6 +859,13 @@ func (x *GroupReport) GetCaughtUp() []string {
 		return x.CaughtUp
 	}
 	return nil
+}
+
+func (x *GroupReport) GetLag() uint64 {
+	if x != nil {
+		return x.Lag
+	}
+	return 0
 }
 
 // Introduction is what nodes tell each other before they share a cluster.
@@ -913,29 +965,37 @@ func (x *Introduction) GetAdminKeyHash() []byte {
 	return nil
 }
 
-type Proposal struct {
-	state    protoimpl.MessageState `protogen:"open.v1"`
-	Founding *Founding              `protobuf:"bytes,1,opt,name=founding,proto3" json:"founding,omitempty"`
-	// Set when the proposer made the key, so that each founder can leave it for the operator.
-	AdminKey      string `protobuf:"bytes,2,opt,name=admin_key,json=adminKey,proto3" json:"admin_key,omitempty"`
+// Meeting is one exchange between nodes that may not share a cluster.
+type Meeting struct {
+	state        protoimpl.MessageState `protogen:"open.v1"`
+	Introduction *Introduction          `protobuf:"bytes,1,opt,name=introduction,proto3" json:"introduction,omitempty"`
+	// Asks the receiver to accept the introduction's founding.
+	Propose bool `protobuf:"varint,2,opt,name=propose,proto3" json:"propose,omitempty"`
+	// Set when the proposer made the admin key, so that each founder can leave it for the operator.
+	AdminKey string `protobuf:"bytes,3,opt,name=admin_key,json=adminKey,proto3" json:"admin_key,omitempty"`
+	// Asks the receiver to add the sender to its cluster.
+	Join bool `protobuf:"varint,4,opt,name=join,proto3" json:"join,omitempty"`
+	// In a reply: why not, and whether trying again is of no use.
+	Refusal       string `protobuf:"bytes,5,opt,name=refusal,proto3" json:"refusal,omitempty"`
+	Final         bool   `protobuf:"varint,6,opt,name=final,proto3" json:"final,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
-func (x *Proposal) Reset() {
-	*x = Proposal{}
+func (x *Meeting) Reset() {
+	*x = Meeting{}
 	mi := &file_peer_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
 
-func (x *Proposal) String() string {
+func (x *Meeting) String() string {
 	return protoimpl.X.MessageStringOf(x)
 }
 
-func (*Proposal) ProtoMessage() {}
+func (*Meeting) ProtoMessage() {}
 
-func (x *Proposal) ProtoReflect() protoreflect.Message {
+func (x *Meeting) ProtoReflect() protoreflect.Message {
 	mi := &file_peer_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
@@ -947,40 +1007,170 @@ func (x *Proposal) ProtoReflect() protoreflect.Message {
 	return mi.MessageOf(x)
 }
 
-// Deprecated: Use Proposal.ProtoReflect.Descriptor instead.
-func (*Proposal) Descriptor() ([]byte, []int) {
+// Deprecated: Use Meeting.ProtoReflect.Descriptor instead.
+func (*Meeting) Descriptor() ([]byte, []int) {
 	return file_peer_proto_rawDescGZIP(), []int{11}
 }
 
-func (x *Proposal) GetFounding() *Founding {
+func (x *Meeting) GetIntroduction() *Introduction {
 	if x != nil {
-		return x.Founding
+		return x.Introduction
 	}
 	return nil
 }
 
-func (x *Proposal) GetAdminKey() string {
+func (x *Meeting) GetPropose() bool {
+	if x != nil {
+		return x.Propose
+	}
+	return false
+}
+
+func (x *Meeting) GetAdminKey() string {
 	if x != nil {
 		return x.AdminKey
 	}
 	return ""
 }
 
+func (x *Meeting) GetJoin() bool {
+	if x != nil {
+		return x.Join
+	}
+	return false
+}
+
+func (x *Meeting) GetRefusal() string {
+	if x != nil {
+		return x.Refusal
+	}
+	return ""
+}
+
+func (x *Meeting) GetFinal() bool {
+	if x != nil {
+		return x.Final
+	}
+	return false
+}
+
+// AwaitRequest asks a node to answer once its control state has reached an index.
+type AwaitRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Index         uint64                 `protobuf:"varint,1,opt,name=index,proto3" json:"index,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AwaitRequest) Reset() {
+	*x = AwaitRequest{}
+	mi := &file_peer_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AwaitRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AwaitRequest) ProtoMessage() {}
+
+func (x *AwaitRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_peer_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AwaitRequest.ProtoReflect.Descriptor instead.
+func (*AwaitRequest) Descriptor() ([]byte, []int) {
+	return file_peer_proto_rawDescGZIP(), []int{12}
+}
+
+func (x *AwaitRequest) GetIndex() uint64 {
+	if x != nil {
+		return x.Index
+	}
+	return 0
+}
+
+// ExportRequest opens a stream of a shard's Holdings, which ends with an empty one.
+type ExportRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Shard         uint32                 `protobuf:"varint,1,opt,name=shard,proto3" json:"shard,omitempty"`
+	MinIndex      uint64                 `protobuf:"varint,2,opt,name=min_index,json=minIndex,proto3" json:"min_index,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ExportRequest) Reset() {
+	*x = ExportRequest{}
+	mi := &file_peer_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ExportRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ExportRequest) ProtoMessage() {}
+
+func (x *ExportRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_peer_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ExportRequest.ProtoReflect.Descriptor instead.
+func (*ExportRequest) Descriptor() ([]byte, []int) {
+	return file_peer_proto_rawDescGZIP(), []int{13}
+}
+
+func (x *ExportRequest) GetShard() uint32 {
+	if x != nil {
+		return x.Shard
+	}
+	return 0
+}
+
+func (x *ExportRequest) GetMinIndex() uint64 {
+	if x != nil {
+		return x.MinIndex
+	}
+	return 0
+}
+
 // Identity is what a data folder knows of its node.
 type Identity struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Format        uint32                 `protobuf:"varint,1,opt,name=format,proto3" json:"format,omitempty"`
-	Node          string                 `protobuf:"bytes,2,opt,name=node,proto3" json:"node,omitempty"`
-	Boot          uint64                 `protobuf:"varint,3,opt,name=boot,proto3" json:"boot,omitempty"`
-	Cluster       string                 `protobuf:"bytes,4,opt,name=cluster,proto3" json:"cluster,omitempty"`
-	Founding      *Founding              `protobuf:"bytes,5,opt,name=founding,proto3" json:"founding,omitempty"`
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Format  uint32                 `protobuf:"varint,1,opt,name=format,proto3" json:"format,omitempty"`
+	Node    string                 `protobuf:"bytes,2,opt,name=node,proto3" json:"node,omitempty"`
+	Boot    uint64                 `protobuf:"varint,3,opt,name=boot,proto3" json:"boot,omitempty"`
+	Cluster string                 `protobuf:"bytes,4,opt,name=cluster,proto3" json:"cluster,omitempty"`
+	// With no cluster: the founding that it has accepted from another node.
+	Founding *Founding `protobuf:"bytes,5,opt,name=founding,proto3" json:"founding,omitempty"`
+	// Its groups have their first state, or will be sent one.
+	SettledIn     bool `protobuf:"varint,6,opt,name=settled_in,json=settledIn,proto3" json:"settled_in,omitempty"`
+	Removed       bool `protobuf:"varint,7,opt,name=removed,proto3" json:"removed,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Identity) Reset() {
 	*x = Identity{}
-	mi := &file_peer_proto_msgTypes[12]
+	mi := &file_peer_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -992,7 +1182,7 @@ func (x *Identity) String() string {
 func (*Identity) ProtoMessage() {}
 
 func (x *Identity) ProtoReflect() protoreflect.Message {
-	mi := &file_peer_proto_msgTypes[12]
+	mi := &file_peer_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1005,7 +1195,7 @@ func (x *Identity) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Identity.ProtoReflect.Descriptor instead.
 func (*Identity) Descriptor() ([]byte, []int) {
-	return file_peer_proto_rawDescGZIP(), []int{12}
+	return file_peer_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Identity) GetFormat() uint32 {
@@ -1043,6 +1233,20 @@ func (x *Identity) GetFounding() *Founding {
 	return nil
 }
 
+func (x *Identity) GetSettledIn() bool {
+	if x != nil {
+		return x.SettledIn
+	}
+	return false
+}
+
+func (x *Identity) GetRemoved() bool {
+	if x != nil {
+		return x.Removed
+	}
+	return false
+}
+
 var File_peer_proto protoreflect.FileDescriptor
 
 const file_peer_proto_rawDesc = "" +
@@ -1050,7 +1254,7 @@ const file_peer_proto_rawDesc = "" +
 	"\n" +
 	"peer.proto\x12\ahopring\x1a\rcommand.proto\x1a\rcontrol.proto\x1a\n" +
 	"link.proto\"\a\n" +
-	"\x05Empty\"\xa9\x01\n" +
+	"\x05Empty\"\xd1\x01\n" +
 	"\x05Hello\x12\x1a\n" +
 	"\bprotocol\x18\x01 \x01(\rR\bprotocol\x12\x18\n" +
 	"\acluster\x18\x02 \x01(\tR\acluster\x12\x12\n" +
@@ -1058,7 +1262,8 @@ const file_peer_proto_rawDesc = "" +
 	"\x04boot\x18\x04 \x01(\x04R\x04boot\x12\x18\n" +
 	"\aaddress\x18\x05 \x01(\tR\aaddress\x12\x0e\n" +
 	"\x02to\x18\x06 \x01(\tR\x02to\x12\x18\n" +
-	"\apurpose\x18\a \x01(\rR\apurpose\"\xda\x03\n" +
+	"\apurpose\x18\a \x01(\rR\apurpose\x12&\n" +
+	"\x0fyou_are_removed\x18\b \x01(\bR\ryouAreRemoved\"\xda\x03\n" +
 	"\vRaftMessage\x12\x14\n" +
 	"\x05group\x18\x01 \x01(\rR\x05group\x12-\n" +
 	"\x04kind\x18\x02 \x01(\x0e2\x19.hopring.RaftMessage.KindR\x04kind\x12\x12\n" +
@@ -1090,14 +1295,15 @@ const file_peer_proto_rawDesc = "" +
 	"\x05group\x18\x01 \x01(\rR\x05group\x12\x14\n" +
 	"\x05batch\x18\x02 \x01(\fR\x05batch\x12\x16\n" +
 	"\x06urgent\x18\x03 \x01(\bR\x06urgent\x12\x12\n" +
-	"\x04term\x18\x04 \x01(\x04R\x04term\"\x8c\x01\n" +
+	"\x04term\x18\x04 \x01(\x04R\x04term\"\xa9\x01\n" +
 	"\vLeaderReply\x12\x1d\n" +
 	"\n" +
 	"not_leader\x18\x01 \x01(\bR\tnotLeader\x12\x16\n" +
 	"\x06leader\x18\x02 \x01(\tR\x06leader\x12'\n" +
 	"\x06answer\x18\x03 \x01(\v2\x0f.hopring.AnswerR\x06answer\x12\x1d\n" +
 	"\n" +
-	"read_index\x18\x04 \x01(\x04R\treadIndex\"u\n" +
+	"read_index\x18\x04 \x01(\x04R\treadIndex\x12\x1b\n" +
+	"\tdisk_full\x18\x05 \x01(\bR\bdiskFull\"u\n" +
 	"\rLookupRequest\x12\x14\n" +
 	"\x05shard\x18\x01 \x01(\rR\x05shard\x12\x10\n" +
 	"\x03key\x18\x02 \x01(\fR\x03key\x12\x1b\n" +
@@ -1108,16 +1314,20 @@ const file_peer_proto_rawDesc = "" +
 	"\x06bucket\x18\x01 \x01(\v2\x0f.hopring.BucketR\x06bucket\x12\x16\n" +
 	"\x06clicks\x18\x02 \x03(\x04R\x06clicks\x12\x18\n" +
 	"\aapplied\x18\x03 \x01(\x04R\aapplied\x12\x16\n" +
-	"\x06behind\x18\x04 \x01(\bR\x06behind\"6\n" +
+	"\x06behind\x18\x04 \x01(\bR\x06behind\"\x8e\x01\n" +
 	"\x06Report\x12,\n" +
-	"\x06groups\x18\x01 \x03(\v2\x14.hopring.GroupReportR\x06groups\"\xb2\x01\n" +
+	"\x06groups\x18\x01 \x03(\v2\x14.hopring.GroupReportR\x06groups\x12\x1c\n" +
+	"\treachable\x18\x02 \x03(\tR\treachable\x12\x1b\n" +
+	"\tdisk_free\x18\x03 \x01(\x04R\bdiskFree\x12\x1b\n" +
+	"\tdisk_full\x18\x04 \x01(\bR\bdiskFull\"\xc4\x01\n" +
 	"\vGroupReport\x12\x14\n" +
 	"\x05group\x18\x01 \x01(\rR\x05group\x12\x12\n" +
 	"\x04term\x18\x02 \x01(\x04R\x04term\x12\x18\n" +
 	"\aleading\x18\x03 \x01(\bR\aleading\x12*\n" +
 	"\aapplied\x18\x04 \x01(\v2\x10.hopring.AppliedR\aapplied\x12\x16\n" +
 	"\x06behind\x18\x05 \x01(\bR\x06behind\x12\x1b\n" +
-	"\tcaught_up\x18\x06 \x03(\tR\bcaughtUp\"\xf4\x01\n" +
+	"\tcaught_up\x18\x06 \x03(\tR\bcaughtUp\x12\x10\n" +
+	"\x03lag\x18\a \x01(\x04R\x03lag\"\xf4\x01\n" +
 	"\fIntroduction\x12'\n" +
 	"\x06member\x18\x01 \x01(\v2\x0f.hopring.MemberR\x06member\x12\x18\n" +
 	"\acluster\x18\x02 \x01(\tR\acluster\x12-\n" +
@@ -1125,16 +1335,28 @@ const file_peer_proto_rawDesc = "" +
 	"\x06expect\x18\x04 \x01(\rR\x06expect\x12\x16\n" +
 	"\x06shards\x18\x05 \x01(\rR\x06shards\x12\x1c\n" +
 	"\taddresses\x18\x06 \x03(\tR\taddresses\x12$\n" +
-	"\x0eadmin_key_hash\x18\a \x01(\fR\fadminKeyHash\"V\n" +
-	"\bProposal\x12-\n" +
-	"\bfounding\x18\x01 \x01(\v2\x11.hopring.FoundingR\bfounding\x12\x1b\n" +
-	"\tadmin_key\x18\x02 \x01(\tR\badminKey\"\x93\x01\n" +
+	"\x0eadmin_key_hash\x18\a \x01(\fR\fadminKeyHash\"\xbf\x01\n" +
+	"\aMeeting\x129\n" +
+	"\fintroduction\x18\x01 \x01(\v2\x15.hopring.IntroductionR\fintroduction\x12\x18\n" +
+	"\apropose\x18\x02 \x01(\bR\apropose\x12\x1b\n" +
+	"\tadmin_key\x18\x03 \x01(\tR\badminKey\x12\x12\n" +
+	"\x04join\x18\x04 \x01(\bR\x04join\x12\x18\n" +
+	"\arefusal\x18\x05 \x01(\tR\arefusal\x12\x14\n" +
+	"\x05final\x18\x06 \x01(\bR\x05final\"$\n" +
+	"\fAwaitRequest\x12\x14\n" +
+	"\x05index\x18\x01 \x01(\x04R\x05index\"B\n" +
+	"\rExportRequest\x12\x14\n" +
+	"\x05shard\x18\x01 \x01(\rR\x05shard\x12\x1b\n" +
+	"\tmin_index\x18\x02 \x01(\x04R\bminIndex\"\xcc\x01\n" +
 	"\bIdentity\x12\x16\n" +
 	"\x06format\x18\x01 \x01(\rR\x06format\x12\x12\n" +
 	"\x04node\x18\x02 \x01(\tR\x04node\x12\x12\n" +
 	"\x04boot\x18\x03 \x01(\x04R\x04boot\x12\x18\n" +
 	"\acluster\x18\x04 \x01(\tR\acluster\x12-\n" +
-	"\bfounding\x18\x05 \x01(\v2\x11.hopring.FoundingR\bfoundingB\x15Z\x13hopring/internal/pbb\x06proto3"
+	"\bfounding\x18\x05 \x01(\v2\x11.hopring.FoundingR\bfounding\x12\x1d\n" +
+	"\n" +
+	"settled_in\x18\x06 \x01(\bR\tsettledIn\x12\x18\n" +
+	"\aremoved\x18\a \x01(\bR\aremovedB\x15Z\x13hopring/internal/pbb\x06proto3"
 
 var (
 	file_peer_proto_rawDescOnce sync.Once
@@ -1149,7 +1371,7 @@ func file_peer_proto_rawDescGZIP() []byte {
 }
 
 var file_peer_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_peer_proto_msgTypes = make([]protoimpl.MessageInfo, 13)
+var file_peer_proto_msgTypes = make([]protoimpl.MessageInfo, 15)
 var file_peer_proto_goTypes = []any{
 	(RaftMessage_Kind)(0), // 0: hopring.RaftMessage.Kind
 	(*Empty)(nil),         // 1: hopring.Empty
@@ -1163,25 +1385,27 @@ var file_peer_proto_goTypes = []any{
 	(*Report)(nil),        // 9: hopring.Report
 	(*GroupReport)(nil),   // 10: hopring.GroupReport
 	(*Introduction)(nil),  // 11: hopring.Introduction
-	(*Proposal)(nil),      // 12: hopring.Proposal
-	(*Identity)(nil),      // 13: hopring.Identity
-	(*Answer)(nil),        // 14: hopring.Answer
-	(*Bucket)(nil),        // 15: hopring.Bucket
-	(*Applied)(nil),       // 16: hopring.Applied
-	(*Member)(nil),        // 17: hopring.Member
-	(*Founding)(nil),      // 18: hopring.Founding
+	(*Meeting)(nil),       // 12: hopring.Meeting
+	(*AwaitRequest)(nil),  // 13: hopring.AwaitRequest
+	(*ExportRequest)(nil), // 14: hopring.ExportRequest
+	(*Identity)(nil),      // 15: hopring.Identity
+	(*Answer)(nil),        // 16: hopring.Answer
+	(*Bucket)(nil),        // 17: hopring.Bucket
+	(*Applied)(nil),       // 18: hopring.Applied
+	(*Member)(nil),        // 19: hopring.Member
+	(*Founding)(nil),      // 20: hopring.Founding
 }
 var file_peer_proto_depIdxs = []int32{
 	0,  // 0: hopring.RaftMessage.kind:type_name -> hopring.RaftMessage.Kind
 	4,  // 1: hopring.RaftMessage.entries:type_name -> hopring.LogEntry
-	14, // 2: hopring.LeaderReply.answer:type_name -> hopring.Answer
-	15, // 3: hopring.LookupReply.bucket:type_name -> hopring.Bucket
+	16, // 2: hopring.LeaderReply.answer:type_name -> hopring.Answer
+	17, // 3: hopring.LookupReply.bucket:type_name -> hopring.Bucket
 	10, // 4: hopring.Report.groups:type_name -> hopring.GroupReport
-	16, // 5: hopring.GroupReport.applied:type_name -> hopring.Applied
-	17, // 6: hopring.Introduction.member:type_name -> hopring.Member
-	18, // 7: hopring.Introduction.founding:type_name -> hopring.Founding
-	18, // 8: hopring.Proposal.founding:type_name -> hopring.Founding
-	18, // 9: hopring.Identity.founding:type_name -> hopring.Founding
+	18, // 5: hopring.GroupReport.applied:type_name -> hopring.Applied
+	19, // 6: hopring.Introduction.member:type_name -> hopring.Member
+	20, // 7: hopring.Introduction.founding:type_name -> hopring.Founding
+	11, // 8: hopring.Meeting.introduction:type_name -> hopring.Introduction
+	20, // 9: hopring.Identity.founding:type_name -> hopring.Founding
 	10, // [10:10] is the sub-list for method output_type
 	10, // [10:10] is the sub-list for method input_type
 	10, // [10:10] is the sub-list for extension type_name
@@ -1203,7 +1427,7 @@ func file_peer_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_peer_proto_rawDesc), len(file_peer_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   13,
+			NumMessages:   15,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

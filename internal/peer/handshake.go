@@ -34,6 +34,7 @@ const (
 var (
 	ErrOtherCluster = errors.New("it belongs to another cluster")
 	errNoCluster    = errors.New("it has not joined a cluster yet")
+	errRemoved      = errors.New("one end has been removed from the cluster")
 	errOtherNode    = errors.New("another node is at that address now")
 )
 
@@ -46,9 +47,10 @@ func (n *Network) Dial(ctx context.Context, address, node string, purpose Purpos
 		return nil, err
 	}
 	ours := n.hello(node, purpose)
-	theirs, err := exchange(ctx, conn, ours)
+	theirs := &pb.Hello{}
+	err = within(ctx, conn, func() error { return errors.Join(Send(conn, ours), Receive(conn, theirs)) })
 	if err == nil {
-		err = check(ours, theirs, purpose)
+		err = n.check(ours, theirs, purpose)
 	}
 	if err != nil {
 		_ = conn.Close()
@@ -69,12 +71,18 @@ func (n *Network) greet(raw net.Conn) (*Conn, error) {
 		}
 		return nil, err
 	}
-	ours := n.hello("", 0)
-	theirs, err := exchange(ctx, conn, ours)
+	ours, theirs := n.hello("", 0), &pb.Hello{}
+	err := within(ctx, conn, func() error {
+		if err := Receive(conn, theirs); err != nil {
+			return err
+		}
+		ours.YouAreRemoved = n.cfg.IsRemoved(theirs.Node)
+		return Send(conn, ours)
+	})
 	if err != nil {
 		return nil, err
 	}
-	return &Conn{conn, theirs}, check(ours, theirs, Purpose(theirs.Purpose))
+	return &Conn{conn, theirs}, n.check(ours, theirs, Purpose(theirs.Purpose))
 }
 
 func (n *Network) hello(to string, purpose Purpose) *pb.Hello {
@@ -84,24 +92,26 @@ func (n *Network) hello(to string, purpose Purpose) *pb.Hello {
 	}
 }
 
-func exchange(ctx context.Context, conn net.Conn, ours *pb.Hello) (*pb.Hello, error) {
+// within runs talk, and ends the connection if ctx ends first.
+func within(ctx context.Context, conn net.Conn, talk func() error) error {
 	stop := context.AfterFunc(ctx, func() { _ = conn.Close() })
-	theirs := &pb.Hello{}
-	err := Send(conn, ours)
-	if err == nil {
-		err = Receive(conn, theirs)
-	}
+	err := talk()
 	if !stop() {
-		return nil, ctx.Err()
+		return ctx.Err()
 	}
-	return theirs, err
+	return err
 }
 
 // check is run by both ends on the same two greetings, so each can say why it refuses.
-func check(ours, theirs *pb.Hello, purpose Purpose) error {
+func (n *Network) check(ours, theirs *pb.Hello, purpose Purpose) error {
 	switch {
 	case theirs.Protocol != protocol:
 		return fmt.Errorf("it speaks peer protocol %d and this node %d; upgrade the older one", theirs.Protocol, protocol)
+	case theirs.YouAreRemoved:
+		n.cfg.Removed()
+		return errRemoved
+	case ours.YouAreRemoved:
+		return errRemoved
 	case purpose == Introduction:
 		return nil
 	case theirs.Cluster == "" || ours.Cluster == "":

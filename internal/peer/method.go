@@ -13,6 +13,7 @@ var (
 	Leader = Method[pb.LeaderRequest, pb.LeaderReply, *pb.LeaderRequest, *pb.LeaderReply]{9}
 	Lookup = Method[pb.LookupRequest, pb.LookupReply, *pb.LookupRequest, *pb.LookupReply]{10}
 	Report = Method[pb.Empty, pb.Report, *pb.Empty, *pb.Report]{11}
+	Await  = Method[pb.AwaitRequest, pb.Empty, *pb.AwaitRequest, *pb.Empty]{12}
 )
 
 type pointer[T any] interface {

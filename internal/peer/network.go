@@ -23,6 +23,9 @@ type Config struct {
 	Lost func(node string, since time.Time)
 	// Foreign is told when a node of another cluster dials this one.
 	Foreign func(*ForeignError)
+	// IsRemoved reports whether a node is a former member, and Removed is told when this node is one.
+	IsRemoved func(node string) bool
+	Removed   func()
 }
 
 // Network is a node's peer port and its connections.
@@ -140,7 +143,7 @@ func (n *Network) serve(raw net.Conn) {
 // refused logs the refusals that an operator must act on, and not port scans or nodes that are just starting.
 func (n *Network) refused(raw net.Conn, err error) {
 	var foreign *ForeignError
-	if errors.As(err, &foreign) && n.cfg.Foreign != nil {
+	if errors.As(err, &foreign) {
 		n.cfg.Foreign(foreign)
 	}
 	if foreign != nil || errors.Is(err, ErrWrongSecret) {

@@ -51,13 +51,17 @@ func (n *Network) Want(node, address string) {
 	}
 }
 
-// Forget stops dialling a node.
+// Forget stops dialling a node and hangs up on it.
 func (n *Network) Forget(node string) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if r := n.remotes[node]; r != nil && r.stop != nil {
+	r := n.remotes[node]
+	if r != nil && r.stop != nil {
 		r.stop()
 		r.stop = nil
+	}
+	if r != nil && r.current != nil {
+		r.current.cancel()
 	}
 }
 

@@ -95,6 +95,9 @@ func (r *Router) serve(ctx context.Context, from string, req *pb.LeaderRequest) 
 	if errors.Is(err, group.ErrNotLeader) {
 		return &pb.LeaderReply{NotLeader: true, Leader: g.Leader()}, nil
 	}
+	if errors.Is(err, group.ErrDiskFull) {
+		return &pb.LeaderReply{DiskFull: true}, nil
+	}
 	return reply, err
 }
 
@@ -104,10 +107,14 @@ func (r *Router) ask(ctx context.Context, req *pb.LeaderRequest) (*pb.LeaderRepl
 	d.mu.Lock()
 	next := d.leader
 	d.mu.Unlock()
+	var failure error
 	for attempt := 0; ctx.Err() == nil; attempt++ {
 		node := r.choose(req.Group, next, attempt)
 		reply, err := peer.Leader.Call(ctx, r.cfg.Network, node, req)
-		if err == nil && !reply.NotLeader {
+		if reply.GetDiskFull() {
+			// Worth waiting on: it hands over to a node that has room, if there is one.
+			failure = group.ErrDiskFull
+		} else if err == nil && !reply.NotLeader {
 			d.mu.Lock()
 			d.leader = node
 			d.mu.Unlock()
@@ -122,7 +129,10 @@ func (r *Router) ask(ctx context.Context, req *pb.LeaderRequest) (*pb.LeaderRepl
 		case <-ctx.Done():
 		}
 	}
-	return nil, "", unavailable(req.Group)
+	if failure == nil {
+		failure = unavailable(req.Group)
+	}
+	return nil, "", failure
 }
 
 // choose picks the node to ask: the one that was named, else the one that the local replica follows, else each in turn.

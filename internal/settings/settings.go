@@ -20,6 +20,8 @@ type Values struct {
 	// DefaultExpiry is zero for never.
 	DefaultExpiry time.Duration
 	Schemes       []string
+	// RepairAfter is zero for never.
+	RepairAfter time.Duration
 }
 
 // Setting describes one setting.
@@ -34,8 +36,26 @@ var All = []Setting{
 		func(v *Values, text string) (err error) { v.BaseURL, err = parseBaseURL(text); return }},
 	{"default_expiry", "5y", "How long a link lives if its owner does not say, or never.",
 		func(v *Values, text string) (err error) { v.DefaultExpiry, err = ParseDuration(text); return }},
+	{"repair_after", "10m", "How long a node is down before its replicas are rebuilt on others, or never.",
+		func(v *Values, text string) (err error) { v.RepairAfter, err = ParseDuration(text); return }},
 	{"schemes", "http,https,mailto,tel,sms", "The schemes that a destination may have.",
 		func(v *Values, text string) (err error) { v.Schemes, err = parseSchemes(text); return }},
+}
+
+// Check refuses a name that is no setting, or a text that it cannot take.
+func Check(name string, text *string) error {
+	var names []string
+	for _, s := range All {
+		names = append(names, s.Name)
+	}
+	if !slices.Contains(names, name) {
+		return link.Invalid("name", "%q is not a setting; they are %s", name, strings.Join(names, ", "))
+	}
+	if text == nil {
+		return nil
+	}
+	_, err := Read(map[string]string{name: *text})
+	return err
 }
 
 // Read returns the values for the given texts, with defaults for the rest.

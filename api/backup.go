@@ -1,0 +1,92 @@
+package api
+
+import (
+	"bufio"
+	"context"
+	"io"
+	"net"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"hopring/internal/link"
+	"hopring/internal/pb"
+	"hopring/internal/wire"
+)
+
+func (r rest) backupRoutes() {
+	backup := describe("get-backup", "Stream a backup of the whole cluster")
+	backup.Responses = map[string]*huma.Response{"200": {Description: "The backup", Content: map[string]*huma.MediaType{"application/octet-stream": {}}}}
+	register(r, admins, "GET /api/v1/backup", backup, r.getBackup)
+	register(r, admins, "POST /api/v1/restores", describe("begin-restore", "Begin or resume a restore, as `hopring restore` does"), r.beginRestore)
+	register(r, admins, "POST /api/v1/restores/{checksum}",
+		bulk(describe("restore-frame", "Restore one frame of a backup; the last, with the control state, ends the restore")), r.restoreFrame)
+}
+
+func (s *Server) getBackup(ctx context.Context, in *struct {
+	Stale bool `query:"stale" doc:"Where a group has no leader, take its freshest surviving copy."`
+}) (*huma.StreamResponse, error) {
+	b, err := s.node.BeginBackup(ctx, in.Stale)
+	if err != nil {
+		return nil, err
+	}
+	e := exchangeOf(ctx)
+	return &huma.StreamResponse{Body: func(huma.Context) {
+		e.SetHeader("Content-Type", "application/octet-stream")
+		e.SetHeader(wire.HeaderLinks, strconv.FormatUint(b.Links, 10))
+		if len(b.Unconfirmed) > 0 {
+			e.SetHeader(wire.HeaderUnconfirmed, strings.Join(b.Unconfirmed, ", "))
+		}
+		s.stream(e, func(ctx context.Context, w io.Writer) error { return b.Stream(ctx, w) })
+	}}, nil
+}
+
+// stream sends a body of any length. If write fails, the connection is cut, so that the client cannot take it for whole.
+func (s *Server) stream(e *exchange, write func(context.Context, io.Writer) error) {
+	conn := e.ctx.Conn()
+	s.streams.Add(1)
+	e.ctx.SetBodyStreamWriter(func(w *bufio.Writer) {
+		defer s.streams.Done()
+		defer context.AfterFunc(s.ctx, func() { _ = conn.SetWriteDeadline(time.Now()) })()
+		if err := write(s.ctx, patient{s.ctx, w, conn}); err != nil {
+			s.cfg.Log.Warn("a download was cut short", "error", err)
+			_ = conn.SetWriteDeadline(time.Now())
+		}
+	})
+}
+
+// patient turns the limit on a whole response into one on standing still.
+type patient struct {
+	ctx  context.Context
+	w    io.Writer
+	conn net.Conn
+}
+
+func (p patient) Write(b []byte) (int, error) {
+	if err := p.ctx.Err(); err != nil {
+		return 0, err
+	}
+	_ = p.conn.SetWriteDeadline(time.Now().Add(writeTimeout)) // If this fails, so does the write.
+	return p.w.Write(b)
+}
+
+func (s *Server) beginRestore(ctx context.Context, in *body[wire.Restore]) (*body[wire.Restore], error) {
+	done, err := s.node.BeginRestore(ctx, in.Body.Checksum)
+	return &body[wire.Restore]{wire.Restore{Checksum: in.Body.Checksum, Done: done}}, err
+}
+
+func (s *Server) restoreFrame(ctx context.Context, in *struct {
+	Checksum string `path:"checksum" pattern:"^[0-9a-f]{64}$"`
+	RawBody  []byte `contentType:"application/x-protobuf"`
+}) (*nothing, error) {
+	frame := &pb.BackupFrame{}
+	if err := frame.UnmarshalVT(in.RawBody); err != nil || (frame.Links == nil) == (frame.Control == nil) {
+		return nil, link.Invalid("body", "not a frame of a backup; use `hopring restore`")
+	}
+	if frame.Control != nil {
+		return nil, s.node.FinishRestore(ctx, in.Checksum, frame.Control)
+	}
+	return nil, s.node.RestoreLinks(ctx, in.Checksum, frame.Links)
+}

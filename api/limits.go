@@ -1,0 +1,65 @@
+package api
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"time"
+
+	"github.com/valyala/fasthttp"
+)
+
+const (
+	maxConnections = 20_000
+	// maxHeader covers the request line too. The default of 4 KB refuses a browser with a few cookies.
+	maxHeader = 16 << 10
+	maxBody   = 1 << 20
+	// maxBulkBody is for the routes that take many links, and only from a caller with a key.
+	maxBulkBody = 40 << 20
+
+	readTimeout     = 15 * time.Second
+	bulkReadTimeout = 2 * time.Minute
+	writeTimeout    = time.Minute
+	idleTimeout     = 90 * time.Second
+)
+
+// limitBody decides how much of a request is read, before any of its body is.
+func (s *Server) limitBody(h *fasthttp.RequestHeader) fasthttp.RequestConfig {
+	if h.IsGet() || h.ContentLength() >= 0 && h.ContentLength() <= maxBody {
+		return fasthttp.RequestConfig{MaxRequestBodySize: maxBody}
+	}
+	if _, err := s.authenticate(string(h.Peek(fasthttp.HeaderAuthorization))); err != nil {
+		return fasthttp.RequestConfig{MaxRequestBodySize: maxBody}
+	}
+	// Each route still has its own limit.
+	return fasthttp.RequestConfig{MaxRequestBodySize: maxBulkBody, ReadTimeout: bulkReadTimeout}
+}
+
+// refuseRequest answers a request that could not be read.
+func refuseRequest(ctx *fasthttp.RequestCtx, err error) {
+	var netErr net.Error
+	switch {
+	case errors.Is(err, fasthttp.ErrBodyTooLarge):
+		discardRest(ctx.Conn())
+		writeProblem(ctx, tooLarge())
+	case errors.As(err, new(*fasthttp.ErrSmallBuffer)):
+		discardRest(ctx.Conn())
+		writeProblem(ctx, problem(fasthttp.StatusRequestHeaderFieldsTooLarge, fmt.Sprintf("the address and headers are over the limit of %d KB", maxHeader>>10)))
+	case errors.As(err, &netErr) && netErr.Timeout():
+		writeProblem(ctx, problem(fasthttp.StatusRequestTimeout, "the request took too long to arrive"))
+	default:
+		writeProblem(ctx, problem(fasthttp.StatusBadRequest, "this is not a well-formed HTTP request"))
+	}
+}
+
+// discardRest reads on for a moment. Closing on unread data resets the
+// connection, and a client that is still sending would never see the answer.
+func discardRest(conn net.Conn) {
+	for end := time.Now().Add(2 * time.Second); time.Now().Before(end); {
+		_ = conn.SetReadDeadline(time.Now().Add(100 * time.Millisecond)) // If this fails, so does the read.
+		if n, _ := io.CopyN(io.Discard, conn, 1<<20); n == 0 {
+			return
+		}
+	}
+}

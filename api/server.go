@@ -1,0 +1,132 @@
+// Package api serves a node's HTTP port: redirects on plain fasthttp, and REST on huma.
+//
+// Invariants: a redirect from the cache allocates nothing; nothing that
+// outlives a request refers to fasthttp's buffers.
+package api
+
+import (
+	"bytes"
+	"context"
+	"crypto/tls"
+	"fmt"
+	"log/slog"
+	"net"
+	"runtime/debug"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/valyala/fasthttp"
+
+	"hopring/internal/link"
+	"hopring/node"
+)
+
+// Config is what a server needs besides its node.
+type Config struct {
+	Version string
+	Log     *slog.Logger
+	// TLS, if not nil, makes the port HTTPS.
+	TLS *tls.Config
+}
+
+// Server answers HTTP for one node.
+type Server struct {
+	cfg     Config
+	node    *node.Node
+	http    *fasthttp.Server
+	routes  *router
+	metrics *metrics
+
+	draining atomic.Bool
+	// ctx ends the streams, which outlive their handlers.
+	ctx     context.Context
+	cancel  context.CancelFunc
+	streams sync.WaitGroup
+}
+
+// New returns a server that is not listening yet.
+func New(n *node.Node, cfg Config) *Server {
+	s := &Server{cfg: cfg, node: n, metrics: newMetrics(n)}
+	s.ctx, s.cancel = context.WithCancel(context.Background())
+	s.routes = s.newRouter()
+	s.http = &fasthttp.Server{
+		Handler:        s.handle,
+		HeaderReceived: s.limitBody,
+		ErrorHandler:   refuseRequest,
+		Logger:         quiet{},
+
+		Concurrency:    maxConnections,
+		ReadBufferSize: maxHeader,
+		ReadTimeout:    readTimeout,
+		WriteTimeout:   writeTimeout,
+		IdleTimeout:    idleTimeout,
+
+		CloseOnShutdown:              true,
+		NoDefaultServerHeader:        true,
+		NoDefaultContentType:         true,
+		DisablePreParseMultipartForm: true,
+		SecureErrorLogMessage:        true,
+	}
+	return s
+}
+
+// quiet drops fasthttp's notes on broken connections, which any visitor can cause.
+type quiet struct{}
+
+func (quiet) Printf(string, ...any) {}
+
+// Serve returns when Close has been called, or the listener fails.
+func (s *Server) Serve(listener net.Listener) error {
+	if s.cfg.TLS != nil {
+		listener = tls.NewListener(listener, s.cfg.TLS)
+	}
+	return s.http.Serve(listener)
+}
+
+// Drain asks clients to take their next request elsewhere.
+func (s *Server) Drain() { s.draining.Store(true) }
+
+// Close stops listening, and waits for the requests under way until ctx ends.
+func (s *Server) Close(ctx context.Context) error {
+	s.cancel()
+	err := s.http.ShutdownWithContext(ctx)
+	if err == nil {
+		s.streams.Wait()
+	}
+	return err
+}
+
+func (s *Server) handle(ctx *fasthttp.RequestCtx) {
+	kind := kindRedirect
+	defer func() {
+		if fault := recover(); fault != nil {
+			ctx.Response.Reset()
+			writeProblem(ctx, s.problemFor(fmt.Errorf("panic: %v\n%s", fault, debug.Stack())))
+		}
+		s.metrics.observe(kind, ctx.Response.StatusCode(), time.Since(ctx.Time()))
+	}()
+	if s.draining.Load() {
+		ctx.SetConnectionClose()
+	}
+	// Path() would decode it and collapse its slashes.
+	path := ctx.URI().PathOriginal()
+	if (ctx.IsGet() || ctx.IsHead()) && !isOwn(path) {
+		s.redirect(ctx, path)
+		return
+	}
+	kind = kindAPI
+	if bytes.HasPrefix(path, []byte("/-/")) {
+		kind = kindOperations
+	}
+	s.routes.serve(ctx, string(path))
+}
+
+func isOwn(path []byte) bool {
+	for _, own := range link.OwnPaths {
+		if len(path) >= len(own) && string(path[:len(own)]) == own {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,95 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/schollz/progressbar/v3"
+	"github.com/spf13/cobra"
+
+	"hopring/client"
+)
+
+func backupCommand() *cobra.Command {
+	var stale bool
+	command := clientCommand(&cobra.Command{Use: "backup FILE", Short: "Write the whole cluster to one file, while it serves", Args: cobra.ExactArgs(1)},
+		func(ctx context.Context, r *remote, args []string) error {
+			summary, err := writeBackup(ctx, r, args[0], stale)
+			if err != nil {
+				return err
+			}
+			return r.print(summary, func() { fmt.Printf("Wrote %d links to %s (%d bytes).\n", summary.Links, args[0], summary.Bytes) })
+		})
+	command.Flags().BoolVar(&stale, "stale", false, "when the quorum is gone for good: take each shard's freshest surviving copy")
+	return command
+}
+
+// writeBackup replaces the file only with a backup that it has checked.
+func writeBackup(ctx context.Context, r *remote, path string, stale bool) (summary client.BackupSummary, err error) {
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return summary, usagef("%s is not a regular file; name the file to write", path)
+	}
+	file, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".partial-*")
+	if err != nil {
+		return summary, err
+	}
+	defer os.Remove(file.Name())
+	defer file.Close()
+	bar := newBar("backing up", -1, progressbar.OptionShowBytes(true), progressbar.OptionShowCount())
+	unconfirmed, err := r.Backup(ctx, io.MultiWriter(file, bar), stale)
+	if _ = bar.Finish(); err != nil {
+		return summary, err
+	}
+	if summary, err = checkBackup(file); err != nil {
+		return summary, err
+	}
+	if unconfirmed != "" {
+		say("These had no leader, so their last writes may be missing: %s.", unconfirmed)
+	}
+	if err := file.Sync(); err != nil {
+		return summary, err
+	}
+	return summary, os.Rename(file.Name(), path)
+}
+
+func checkBackup(file *os.File) (client.BackupSummary, error) {
+	info, err := file.Stat()
+	if err != nil {
+		return client.BackupSummary{}, err
+	}
+	say("checking the file…")
+	return client.CheckBackup(file, info.Size())
+}
+
+func restoreCommand() *cobra.Command {
+	return clientCommand(&cobra.Command{
+		Use: "restore FILE", Short: "Put a backup into an empty cluster of any shape", Args: cobra.ExactArgs(1),
+		Long: "Put a backup into an empty cluster of any shape. If it is interrupted, run it again.\n" +
+			"Give the new cluster's key; afterwards, only the keys in the backup work.",
+	}, func(ctx context.Context, r *remote, args []string) error {
+		file, err := os.Open(args[0])
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		summary, err := checkBackup(file)
+		if err != nil {
+			return fmt.Errorf("%s: %w", args[0], err)
+		}
+		bar := newBar("restoring", summary.Links, progressbar.OptionShowCount())
+		err = r.Restore(ctx, file, summary, func(links int64) { _ = bar.Add64(links) })
+		if _ = bar.Finish(); errors.Is(err, context.Canceled) {
+			return errors.New("the restore is not finished, so run it again")
+		}
+		if err != nil {
+			return err
+		}
+		return r.print(summary, func() {
+			fmt.Printf("Restored %d links. From now on, use the keys of the cluster that was backed up.\n", summary.Links)
+		})
+	})
+}

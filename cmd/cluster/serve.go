@@ -1,0 +1,206 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"os"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"hopring/api"
+	"hopring/internal/auth"
+	"hopring/internal/route"
+	"hopring/node"
+	"hopring/ring"
+)
+
+const defaultPeerPort = "7946"
+
+type serveOptions struct {
+	node.Config
+	listen, secretFile  string
+	tlsCert, tlsKey     string
+	logLevel, logFormat string
+	minFreeMB           uint32
+	drain               time.Duration
+}
+
+func serveCommand() *cobra.Command {
+	var o serveOptions
+	command := &cobra.Command{
+		Use: "serve", Short: "Run one node", Args: cobra.NoArgs,
+		Long: `Run one node. With no --join and an empty folder, it starts a cluster of one.
+
+HOPRING_SECRET is the secret that the nodes share; a first node without one makes DIR/secret.
+HOPRING_ADMIN_KEY is the first admin's API key, read when the cluster is made; without it, DIR/admin.key is made.`,
+		Example: `  hopring serve --data /var/lib/hopring
+  hopring serve --data /var/lib/hopring --zone eu --join a.internal,b.internal,c.internal --expect 3`,
+		RunE: action(func(ctx context.Context, _ []string) error {
+			if err := o.check(); err != nil {
+				return usage{err}
+			}
+			return o.serve(ctx)
+		}),
+	}
+	f := command.Flags()
+	f.StringVar(&o.Data, "data", "hopring-data", "the node's folder")
+	f.StringVar(&o.listen, "listen", ":8080", "the address for HTTP")
+	f.StringVar(&o.Peer, "peer", ":"+defaultPeerPort, "the address for other nodes, TCP and UDP")
+	f.StringVar(&o.Advertise, "advertise", "", "the peer address that others dial (default: --peer, or else this host's private address)")
+	f.StringVar(&o.Name, "name", "", "the node's name (default: the host name)")
+	f.StringVar(&o.Zone, "zone", "", `its datacenter (default "default")`)
+	f.StringSliceVar(&o.Join, "join", nil, "peer addresses or DNS names of other nodes; its own may be among them")
+	f.IntVar(&o.Expect, "expect", 0, "with --join on empty folders: form a new cluster when this many nodes have met")
+	f.IntVar(&o.Shards, "shards", ring.DefaultShards, "the number of shards, when the cluster is made")
+	f.BoolVar(&o.ReadOnly, "read-only", false, "hold extra copies and never vote")
+	f.StringVar(&o.secretFile, "secret-file", "", "a file with the nodes' shared secret, instead of HOPRING_SECRET")
+	f.StringVar(&o.tlsCert, "tls-cert", "", "serve HTTPS with this PEM certificate, which is read again when it changes")
+	f.StringVar(&o.tlsKey, "tls-key", "", "the key for --tls-cert")
+	f.Uint32Var(&o.minFreeMB, "min-free-mb", 256, "refuse writes when the disk has less than this free")
+	f.DurationVar(&o.drain, "drain", time.Second, "how long to go on answering after SIGTERM, unready, so that balancers notice")
+	f.StringVar(&o.logLevel, "log-level", "info", "debug, info, warn or error")
+	f.StringVar(&o.logFormat, "log-format", "text", "text or json")
+	return command
+}
+
+var labelPattern = regexp.MustCompile(`^([\pL\pN][\pL\pN._-]{0,62})?$`)
+
+// check turns the flags into a node's configuration.
+func (o *serveOptions) check() (err error) {
+	switch {
+	case !labelPattern.MatchString(o.Name) || !labelPattern.MatchString(o.Zone):
+		return errors.New("--name and --zone take up to 63 letters, digits, dots, hyphens and underscores")
+	case o.Expect < 0 || o.Expect > 1 && len(o.Join) == 0:
+		return errors.New("--expect takes a number of nodes, and needs --join to find them")
+	case (o.tlsCert == "") != (o.tlsKey == ""):
+		return errors.New("--tls-cert and --tls-key go together")
+	case o.Data == "":
+		return errors.New("--data must name a folder")
+	}
+	if err := ring.CheckShards(o.Shards); err != nil {
+		return fmt.Errorf("--shards: %w", err)
+	}
+	o.MinFree = uint64(o.minFreeMB) << 20
+	return errors.Join(o.checkAddresses(), o.readSecrets(), o.makeLog())
+}
+
+func (o *serveOptions) checkAddresses() error {
+	_, peerPort, _ := net.SplitHostPort(o.Peer)
+	if o.Advertise != "" {
+		o.Advertise = withPort(o.Advertise, peerPort)
+		if host, _, _ := net.SplitHostPort(o.Advertise); host == "" || net.ParseIP(host).IsUnspecified() {
+			return errors.New("--advertise must name this host as other nodes reach it")
+		}
+	}
+	addresses := [][2]string{{"--listen", o.listen}, {"--peer", o.Peer}}
+	for i := range o.Join {
+		o.Join[i] = withPort(strings.TrimSpace(o.Join[i]), defaultPeerPort)
+		addresses = append(addresses, [2]string{"--join", o.Join[i]})
+	}
+	if o.Advertise != "" {
+		addresses = append(addresses, [2]string{"--advertise", o.Advertise})
+	}
+	for _, a := range addresses {
+		host, port, _ := net.SplitHostPort(a[1])
+		if _, err := strconv.ParseUint(port, 10, 16); err != nil || strings.Contains(host, "/") {
+			return fmt.Errorf("%s takes HOST:PORT, not %q", a[0], a[1])
+		}
+	}
+	return nil
+}
+
+func withPort(address, port string) string {
+	if strings.Contains(address, ":") && net.ParseIP(address) == nil {
+		return address
+	}
+	return net.JoinHostPort(address, port)
+}
+
+func (o *serveOptions) readSecrets() (err error) {
+	source, secret := "HOPRING_SECRET", os.Getenv("HOPRING_SECRET")
+	if o.secretFile != "" {
+		content, err := os.ReadFile(o.secretFile)
+		if err != nil {
+			return fmt.Errorf("--secret-file: %w", err)
+		}
+		source, secret = o.secretFile, string(content)
+	}
+	if secret != "" || o.secretFile != "" {
+		if o.Secret, err = auth.ParseSecret(secret); err != nil {
+			return fmt.Errorf("%s %w", source, err)
+		}
+	}
+	if key := os.Getenv("HOPRING_ADMIN_KEY"); key != "" {
+		if o.AdminKey, err = auth.ParseSecret(key); err != nil {
+			return fmt.Errorf("HOPRING_ADMIN_KEY %w", err)
+		}
+	}
+	return nil
+}
+
+func (o *serveOptions) makeLog() error {
+	var level slog.Level
+	if level.UnmarshalText([]byte(o.logLevel)) != nil {
+		return fmt.Errorf("--log-level takes debug, info, warn or error, not %q", o.logLevel)
+	}
+	switch options := (&slog.HandlerOptions{Level: level}); o.logFormat {
+	case "text":
+		o.Log = slog.New(slog.NewTextHandler(os.Stderr, options))
+	case "json":
+		o.Log = slog.New(slog.NewJSONHandler(os.Stderr, options))
+	default:
+		return fmt.Errorf("--log-format takes text or json, not %q", o.logFormat)
+	}
+	o.Fatal = func(err error) {
+		o.Log.Error("stopping at once", "error", err)
+		os.Exit(1)
+	}
+	return nil
+}
+
+func (o *serveOptions) serve(ctx context.Context) (err error) {
+	cfg := api.Config{Version: version(), Log: o.Log}
+	if o.tlsCert != "" {
+		if cfg.TLS, err = api.ReloadingTLS(o.tlsCert, o.tlsKey, o.Log); err != nil {
+			return err
+		}
+	}
+	// First, so that a port in use leaves no new cluster behind.
+	listener, err := node.Listen("--listen", o.listen)
+	if err != nil {
+		return err
+	}
+	defer listener.Close()
+	n, err := node.Start(o.Config)
+	if err != nil {
+		return err
+	}
+	server, served := api.New(n, cfg), make(chan error, 1)
+	go func() { served <- server.Serve(listener) }()
+	o.Log.Info("listening", "http", listener.Addr().String(), "data", o.Data, "version", version())
+
+	select {
+	case err = <-served:
+	case err = <-n.Failed():
+	case <-ctx.Done():
+		o.Log.Info("stopping")
+		drained := time.After(o.drain)
+		server.Drain()
+		n.Drain()
+		<-drained
+	}
+	// A request waits for a leader no longer than this, so what is left after it is a client that has stalled.
+	closing, cancel := context.WithTimeout(context.WithoutCancel(ctx), route.Patience+time.Second)
+	defer cancel()
+	if server.Close(closing) != nil {
+		o.Log.Warn("stopping without waiting for some slow clients")
+	}
+	return errors.Join(err, n.Close())
+}

@@ -1,0 +1,61 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"hopring/client"
+	"hopring/internal/wire"
+)
+
+func statusCommand() *cobra.Command {
+	return clientCommand(&cobra.Command{Use: "status", Short: "Show the nodes, the shards, and what the cluster can survive now"},
+		func(ctx context.Context, r *remote, _ []string) error {
+			status, err := r.Status(ctx)
+			if err != nil {
+				return err
+			}
+			return r.print(status, func() { printStatus(status) })
+		})
+}
+
+func printStatus(s *client.Status) {
+	state := "Reads ok, writes ok."
+	switch {
+	case !s.Writable:
+		state = "Some groups have no quorum, so these figures may be stale."
+	case !s.Settled:
+		state += " Not settled."
+	}
+	fmt.Printf("Placement %d: %d shards, %d replicas each, %d links. %s\n\n", s.Placement, len(s.Shards), len(s.Shards[0].Voters)+len(s.Shards[0].Readers), s.Links, state)
+	rows := [][]any{{"NODE", "ZONE", "STATE", "SHARDS", "LEADERS", "LAG"}}
+	for _, n := range s.Nodes {
+		rows = append(rows, nodeRow(n))
+	}
+	printTable(rows)
+	fmt.Println()
+	for _, line := range s.Summary {
+		fmt.Println(printable(line))
+	}
+}
+
+func nodeRow(n wire.Node) []any {
+	state, shards, lag := n.State, strconv.Itoa(n.Shards), "?"
+	if n.DownSeconds > 0 {
+		state += " " + (time.Duration(n.DownSeconds) * time.Second).String()
+	}
+	if n.ReadOnly {
+		state += ", read-only"
+	}
+	if n.Incoming > 0 {
+		shards += fmt.Sprintf(" (+%d)", n.Incoming)
+	}
+	if n.Lag != nil {
+		lag = strconv.FormatUint(*n.Lag, 10)
+	}
+	return []any{n.Name, n.Zone, state, shards, n.Leaders, lag}
+}

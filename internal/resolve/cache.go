@@ -1,0 +1,129 @@
+// Package resolve finds the link for a visitor: from a cache, the nearest replica, or the leader.
+//
+// Invariants: absence is never cached, and is reported only after a read
+// barrier that began after the request arrived; an entry from this node's own
+// replica lasts until that replica changes it, and any other for a second.
+package resolve
+
+import (
+	"sync/atomic"
+	"time"
+	"unsafe"
+
+	"github.com/maypok86/otter/v2"
+	"golang.org/x/sync/singleflight"
+
+	"hopring/internal/clicks"
+	"hopring/internal/link"
+	"hopring/internal/pb"
+	"hopring/ring"
+)
+
+const (
+	cacheBytes = 96 << 20
+	// entryOverhead is about what the cache spends on an entry beyond its text.
+	entryOverhead = int(unsafe.Sizeof(Target{})) + 96
+	// borrowFor is how long an entry from another replica is believed.
+	borrowFor = time.Second
+)
+
+// Target is a link as a redirect needs it.
+type Target struct {
+	code   string
+	custom bool
+	shard  uint8
+	// epoch is the shard's when the link was read.
+	epoch uint32
+	// until is when a borrowed entry lapses, since the resolver began; zero for the node's own.
+	until time.Duration
+	// next is another link under the same key.
+	next *Target
+
+	ExpiresAt int64
+	Redirect  link.Redirect
+	Clicks    clicks.Counter
+}
+
+// Shard returns the shard that holds the link.
+func (t *Target) Shard() ring.Group { return ring.Group(t.shard) }
+
+// newTargets returns the first of a key's live links, or nil.
+func newTargets(key string, shard ring.Group, bucket *pb.Bucket) (first *Target) {
+	for i := len(bucket.GetLinks()) - 1; i >= 0; i-- {
+		if l := bucket.Links[i]; !l.Deleted {
+			// One allocation, so that a hit touches few cache lines.
+			text := key + l.Code + link.Location(l)
+			code := len(key) + len(l.Code)
+			first = &Target{code: text[len(key):code], custom: l.Custom, shard: uint8(shard), next: first, ExpiresAt: l.ExpiresAt, Redirect: link.NewRedirect(text[code:])}
+			first.Clicks.Link = clicks.Link{Key: text[:len(key)], Nonce: l.Nonce}
+		}
+	}
+	return first
+}
+
+// find is link.Find for targets.
+func (t *Target) find(code []byte) (found *Target) {
+	for ; t != nil; t = t.next {
+		if t.code == string(code) {
+			return t
+		}
+		if t.custom && found == nil {
+			found = t
+		}
+	}
+	return found
+}
+
+// Resolver answers one node's reads.
+type Resolver struct {
+	cluster Cluster
+	cache   *otter.Cache[string, *Target]
+	began   time.Time
+	// epochs lapse a whole shard's entries. The cache's own InvalidateAll would miss loads under way.
+	epochs    [ring.Slots]atomic.Uint32
+	refreshes singleflight.Group
+	// Misses counts the requests that the cache could not answer.
+	Misses atomic.Uint64
+}
+
+// New returns a resolver with an empty cache.
+func New(cluster Cluster) *Resolver {
+	return &Resolver{cluster: cluster, began: time.Now(), cache: otter.Must(&otter.Options[string, *Target]{
+		MaximumWeight: cacheBytes,
+		Weigher: func(key string, t *Target) (weight uint32) {
+			for ; t != nil; t = t.next {
+				weight += uint32(entryOverhead + 3*len(key) + t.Redirect.Size())
+			}
+			return weight
+		},
+	})}
+}
+
+// Close stops the cache's upkeep.
+func (r *Resolver) Close() { r.cache.StopAllGoroutines() }
+
+// Size returns how many bytes the cache holds.
+func (r *Resolver) Size() uint64 { return r.cache.WeightedSize() }
+
+// LinksChanged forgets a key. A load that is under way is discarded and begun again.
+func (r *Resolver) LinksChanged(key []byte) { r.cache.Invalidate(string(key)) }
+
+// ShardReplaced forgets a shard.
+func (r *Resolver) ShardReplaced(shard ring.Group) { r.epochs[shard].Add(1) }
+
+// Resolve returns the link that a visitor who arrived at now asks for, or
+// link.ErrNotFound. On a cache hit it allocates nothing. It keeps neither slice.
+func (r *Resolver) Resolve(key, code []byte, now time.Time) (*Target, error) {
+	cached, _ := r.cache.GetIfPresent(unsafe.String(unsafe.SliceData(key), len(key)))
+	if cached != nil && r.fresh(cached, now) {
+		if t := cached.find(code); t != nil {
+			return t, nil
+		}
+	}
+	r.Misses.Add(1)
+	return r.miss(string(key), code, cached, now)
+}
+
+func (r *Resolver) fresh(t *Target, now time.Time) bool {
+	return t.epoch == r.epochs[t.shard].Load() && (t.until == 0 || now.Sub(r.began) < t.until)
+}

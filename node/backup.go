@@ -1,0 +1,158 @@
+package node
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"time"
+
+	"hopring/internal/backup"
+	"hopring/internal/pb"
+	"hopring/internal/peer"
+	"hopring/internal/route"
+	"hopring/ring"
+)
+
+const (
+	// frameBytes is the size of the pieces in which links travel, in a backup and in a restore's log entries.
+	frameBytes = 128 << 10
+	// exportStall is how long a backup may stand still, which its reader's disk can make it do.
+	exportStall = 2 * time.Minute
+)
+
+// Backup is a backup that is known to have a source for every shard.
+type Backup struct {
+	// Links is about how many it will hold.
+	Links uint64
+	// Unconfirmed lists the groups that are taken from a survivor, without a leader's word that it has everything.
+	Unconfirmed []string
+
+	node    *Node
+	sources []source
+	stale   bool
+}
+
+// source is where a shard is read, and the index that it must have reached.
+type source struct {
+	node  string
+	index uint64
+}
+
+// BeginBackup finds a source for each shard. It covers every write acknowledged before the call,
+// unless stale lets the freshest survivor stand in for a leader.
+func (n *Node) BeginBackup(ctx context.Context, stale bool) (*Backup, error) {
+	if _, err := n.linkView(); err != nil {
+		return nil, err
+	}
+	b := &Backup{node: n, stale: stale}
+	for _, g := range n.facts(ctx).Groups() {
+		b.Links += g.Applied.Links
+		if stale && g.Leader == "" {
+			if g.Freshest == "" {
+				return nil, Refusal(fmt.Sprintf("no running node has a copy of %s; start one that held it", ring.Name(g.ID)))
+			}
+			b.sources, b.Unconfirmed = append(b.sources, source{g.Freshest, 0}), append(b.Unconfirmed, ring.Name(g.ID))
+			continue
+		}
+		limited, cancel := context.WithTimeout(ctx, route.Patience)
+		barrier, err := n.router.Barrier(limited, g.ID)
+		cancel()
+		if err != nil {
+			return nil, fmt.Errorf("%w; if they are gone for good, use --stale", err)
+		}
+		b.sources = append(b.sources, source{barrier.Leader, barrier.Index})
+	}
+	return b, nil
+}
+
+// Stream writes the backup. After an error the file has no checksum, so nothing will take it for whole.
+func (b *Backup) Stream(ctx context.Context, out io.Writer) error {
+	w, err := backup.NewWriter(out)
+	if err != nil {
+		return err
+	}
+	n := b.node
+	for shard, from := range b.sources[:len(b.sources)-1] {
+		request := &pb.ExportRequest{Shard: ring.Group(shard), MinIndex: from.index}
+		// This node's own copy spares the network, which between zones is the slow part.
+		if _, err := n.replicaAt(ctx, request.Shard, from.index); from.node == n.id || from.index > 0 && err == nil {
+			from.node = n.id
+		}
+		if err := n.exportFrom(ctx, from.node, request, w.Links); err != nil {
+			return fmt.Errorf("read %s: %w", ring.Name(request.Shard), err)
+		}
+	}
+	// Read last, so that it knows every owner of the links above.
+	ctx, cancel := context.WithTimeout(ctx, route.Patience)
+	defer cancel()
+	view, err := n.freshView(ctx)
+	if err != nil && !b.stale {
+		return err
+	}
+	return w.Finish(view.Data())
+}
+
+func (n *Node) exportFrom(ctx context.Context, node string, request *pb.ExportRequest, use func(*pb.Holdings) error) error {
+	if node == n.id {
+		return n.export(ctx, request, use)
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	conn, err := n.network.Stream(ctx, node, peer.Export)
+	if err != nil {
+		return err
+	}
+	stream := conn.WithStall(exportStall)
+	for err = peer.Send(stream, request); err == nil; {
+		frame := &pb.Holdings{}
+		if err = peer.Receive(stream, frame); err == nil {
+			if len(frame.Holdings) == 0 {
+				return nil
+			}
+			err = use(frame)
+		}
+	}
+	return err
+}
+
+func (n *Node) serveExport(ctx context.Context, conn *peer.Conn) {
+	stream, request := conn.WithStall(exportStall), &pb.ExportRequest{}
+	if peer.Receive(stream, request) != nil {
+		return
+	}
+	send := func(frame *pb.Holdings) error { return peer.Send(stream, frame) }
+	// Without the empty frame, the other end knows that it failed.
+	if n.export(ctx, request, send) == nil {
+		_ = send(&pb.Holdings{})
+	}
+}
+
+// export hands use all of this node's copy of a shard, as it is at one moment.
+func (n *Node) export(ctx context.Context, request *pb.ExportRequest, use func(*pb.Holdings) error) error {
+	r, err := n.replicaAt(ctx, request.Shard, request.MinIndex)
+	if err != nil {
+		return err
+	}
+	snapshot, err := r.state.Snapshot()
+	if err != nil {
+		return err
+	}
+	defer snapshot.Close()
+	if snapshot.Applied.Index < max(request.MinIndex, 1) {
+		return fmt.Errorf("the copy has just been moved away: %w", ErrUnavailable)
+	}
+	frame, size := &pb.Holdings{}, 0
+	err = snapshot.Holdings(func(h *pb.Holding) error {
+		frame.Holdings = append(frame.Holdings, h)
+		if size += h.SizeVT(); size < frameBytes {
+			return ctx.Err()
+		}
+		full := frame
+		frame, size = &pb.Holdings{}, 0
+		return use(full)
+	})
+	if err == nil && size > 0 {
+		err = use(frame)
+	}
+	return err
+}

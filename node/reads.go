@@ -1,0 +1,153 @@
+package node
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"hopring/fsm"
+	"hopring/internal/link"
+	"hopring/internal/pb"
+	"hopring/internal/peer"
+	"hopring/internal/resolve"
+	"hopring/internal/route"
+	"hopring/ring"
+)
+
+// lookupLimit is how long one replica gets to answer before another is asked.
+const lookupLimit = time.Second
+
+// Resolve returns the link that a visitor who arrived at now asks for. key is link.Key of code.
+func (n *Node) Resolve(key, code []byte, now time.Time) (*resolve.Target, error) {
+	return n.resolver.Resolve(key, code, now)
+}
+
+// Stored is a link with what is kept beside it.
+type Stored struct {
+	Link   *pb.Link
+	Domain string
+	Clicks uint64
+}
+
+// Get reads a link, linearizably.
+func (n *Node) Get(ctx context.Context, s *pb.Subject) (Stored, error) {
+	ctx, cancel := context.WithTimeout(ctx, route.Patience)
+	defer cancel()
+	reply, err := n.resolver.Read(ctx, s.Key)
+	if err != nil {
+		return Stored{}, err
+	}
+	i := link.Find(reply.Bucket.GetLinks(), s.Code)
+	if i < 0 {
+		return Stored{}, link.ErrNotFound
+	}
+	if !link.Allows(reply.Bucket.Links[i], s.Caller) {
+		return Stored{}, link.ErrNotOwner
+	}
+	return Stored{reply.Bucket.Links[i], link.Domain(s.Key), reply.Clicks[i]}, nil
+}
+
+// linkView returns the control state, unless links must not be read or written now.
+func (n *Node) linkView() (*fsm.View, error) {
+	view, err := n.View()
+	switch {
+	case err != nil:
+		return nil, err
+	case view.Cluster.Restoring != "":
+		return nil, ErrRestoring
+	case n.inDoubt():
+		return nil, ErrDoubted
+	}
+	return view, nil
+}
+
+func (n *Node) serveLookup(ctx context.Context, _ string, request *pb.LookupRequest) (*pb.LookupReply, error) {
+	r, err := n.replicaAt(ctx, request.Shard, request.MinIndex)
+	if err != nil {
+		return nil, err
+	}
+	behind := n.behind(r)
+	reply, err := r.state.Lookup(request.Key, request.WithClicks)
+	if err == nil {
+		reply.Behind = behind
+	}
+	return reply, err
+}
+
+// replicaAt returns this node's replica of a shard once it has applied index.
+func (n *Node) replicaAt(ctx context.Context, shard ring.Group, index uint64) (*replica, error) {
+	r := n.replicas[shard%ring.Slots].Load()
+	if r == nil || r.state.Applied().Index == 0 {
+		return nil, fsm.ErrNoState
+	}
+	if r.state.Applied().Index >= index {
+		return r, nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, lookupLimit)
+	defer cancel()
+	return r, r.state.Await(ctx, index)
+}
+
+func (n *Node) behind(r *replica) bool { return !r.current.Load() || n.diskFull.Load() }
+
+// candidates lists the nodes that may lead a group or know who does.
+func (n *Node) candidates(g ring.Group) []string {
+	view := n.control.View()
+	if view == nil {
+		return nil
+	}
+	placed := view.Placed(g)
+	return rank(view, func(m *pb.Member) (bool, bool) { return ring.Holds(placed, m.Id), m.Id == placed.Leader })
+}
+
+// rank lists the members' IDs: first those with the major quality, and within that those with the minor one.
+func rank(view *fsm.View, qualities func(*pb.Member) (major, minor bool)) []string {
+	var classes [4][]string
+	for _, m := range view.Cluster.Members {
+		class := 0
+		major, minor := qualities(m)
+		if !major {
+			class += 2
+		}
+		if !minor {
+			class++
+		}
+		classes[class] = append(classes[class], m.Id)
+	}
+	return slices.Concat(classes[:]...)
+}
+
+// reader is the node as its resolver sees it.
+type reader struct{ *Node }
+
+func (r reader) Self() string { return r.id }
+
+func (r reader) Locate(key []byte) (ring.Group, error) {
+	view, err := r.linkView()
+	if err != nil {
+		return 0, err
+	}
+	return view.ShardOf(key), nil
+}
+
+// Nearest puts this zone first, and there even a node that the placement leaves
+// out, because that may still have the copy that is being moved.
+func (r reader) Nearest(shard ring.Group) []string {
+	view := r.control.View()
+	zone, placed := view.Member(r.id).GetZone(), view.Placed(shard)
+	nodes := rank(view, func(m *pb.Member) (bool, bool) { return m.Zone == zone, ring.Holds(placed, m.Id) })
+	return slices.DeleteFunc(nodes, func(id string) bool { return id == r.id })
+}
+
+func (r reader) Lookup(ctx context.Context, node string, request *pb.LookupRequest) (*pb.LookupReply, error) {
+	if node == r.id {
+		return r.serveLookup(ctx, node, request)
+	}
+	ctx, cancel := context.WithTimeout(ctx, lookupLimit)
+	defer cancel()
+	return peer.Lookup.Call(ctx, r.network, node, request)
+}
+
+func (r reader) Barrier(ctx context.Context, shard ring.Group) (route.Barrier, error) {
+	return r.router.Barrier(ctx, shard)
+}
