@@ -1,8 +1,11 @@
 package api
 
 import (
+	"bytes"
 	"context"
 	"net/http"
+	"runtime/pprof"
+	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 )
@@ -21,4 +24,21 @@ func (r rest) probeRoutes() {
 		})
 	}
 	register(r, admins, "GET /-/metrics", huma.Operation{Hidden: true}, r.metrics.serve)
+	register(r, admins, "GET /-/profile", huma.Operation{Hidden: true}, r.profile)
+}
+
+// profile answers with a CPU profile for `go tool pprof`.
+func (s *Server) profile(_ context.Context, in *struct {
+	Seconds int `query:"seconds" default:"10" minimum:"1" maximum:"60"`
+}) (*document, error) {
+	var profile bytes.Buffer
+	if pprof.StartCPUProfile(&profile) != nil {
+		return nil, problem(http.StatusConflict, "another profile is being taken; try again when it is done")
+	}
+	select {
+	case <-time.After(time.Duration(in.Seconds) * time.Second):
+	case <-s.ctx.Done():
+	}
+	pprof.StopCPUProfile()
+	return &document{"application/octet-stream", profile.Bytes()}, nil
 }

@@ -22,7 +22,8 @@ func (s *Server) newRouter() *router {
 	config := huma.DefaultConfig("Hopring", s.cfg.Version)
 	// Its own pages load scripts from another host, and its hooks add a field to every answer.
 	config.OpenAPIPath, config.DocsPath, config.SchemasPath, config.CreateHooks = "", "", "", nil
-	config.Formats = map[string]huma.Format{"application/json": {Marshal: huma.DefaultJSONFormat.Marshal, Unmarshal: unmarshal}}
+	format := huma.Format{Marshal: huma.DefaultJSONFormat.Marshal, Unmarshal: unmarshal}
+	config.Formats = map[string]huma.Format{"application/json": format, "json": format}
 	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"bearer": {Type: "http", Scheme: "bearer"}}
 	routes := &router{}
 	r := rest{s, huma.NewAPI(config, routes)}

@@ -23,6 +23,7 @@ type pool struct {
 	// shards holds each shard's nodes so far, and load counts them by node.
 	shards [][]*pb.Member
 	load   map[*pb.Member]int
+	held   [][]string
 	// owners is the ring's choice for each shard in each zone.
 	owners map[string]*consistent.Consistent
 }
@@ -38,7 +39,7 @@ func newPool(zones []*zone, copies int) *pool {
 
 // assign returns the IDs of each shard's nodes, given those that hold it now.
 func (p *pool) assign(held [][]string) [][]string {
-	p.shards = make([][]*pb.Member, len(held))
+	p.shards, p.held = make([][]*pb.Member, len(held)), held
 	p.buildRings()
 	// Nothing is copied for a zone that is dead as a whole.
 	lost := func(m *pb.Member) bool {
@@ -51,12 +52,13 @@ func (p *pool) assign(held [][]string) [][]string {
 			}
 		}
 	}
-	for shard, ids := range held {
+	for shard := range held {
 		for len(p.shards[shard]) < p.copies {
-			p.add(shard, p.best(shard, ids))
+			p.add(shard, p.best(shard))
 		}
 	}
-	for p.moveOne() {
+	// A copy that is yet to be made can go elsewhere for free.
+	for p.moveOne(true) || p.moveOne(false) {
 	}
 	out := make([][]string, len(held))
 	for shard, nodes := range p.shards {
@@ -82,19 +84,19 @@ func (p *pool) fits(nodes []*pb.Member, m *pb.Member) bool {
 }
 
 // best picks a shard's next node. A dead one is the last resort, and then one that has the data.
-func (p *pool) best(shard int, held []string) *pb.Member {
+func (p *pool) best(shard int) *pb.Member {
 	candidates := slices.DeleteFunc(slices.Clone(p.nodes), func(m *pb.Member) bool { return !p.fits(p.shards[shard], m) })
 	return slices.MinFunc(candidates, func(a, b *pb.Member) int {
 		return cmp.Or(
 			trueFirst(!a.Dead, !b.Dead),
-			trueFirst(slices.Contains(held, a.Id), slices.Contains(held, b.Id)),
+			trueFirst(p.has(a, shard), p.has(b, shard)),
 			p.load[a]-p.load[b],
 			trueFirst(p.owns(a, shard), p.owns(b, shard)))
 	})
 }
 
 // moveOne moves a replica from a fuller to an emptier node, and reports whether there was one to move.
-func (p *pool) moveOne() bool {
+func (p *pool) moveOne(onlyFree bool) bool {
 	live := slices.DeleteFunc(slices.Clone(p.nodes), func(m *pb.Member) bool { return m.Dead })
 	slices.SortStableFunc(live, func(a, b *pb.Member) int { return p.load[a] - p.load[b] })
 	for _, to := range live {
@@ -102,7 +104,7 @@ func (p *pool) moveOne() bool {
 			if p.load[from]-p.load[to] < 2 {
 				break
 			}
-			if shard := p.movable(from, to); shard >= 0 {
+			if shard := p.movable(from, to, onlyFree); shard >= 0 {
 				p.shards[shard] = without(p.shards[shard], from)
 				p.load[from]--
 				p.add(shard, to)
@@ -114,10 +116,10 @@ func (p *pool) moveOne() bool {
 }
 
 // movable returns a shard that can go from one node to the other, the ring's choice if it has one, or -1.
-func (p *pool) movable(from, to *pb.Member) int {
+func (p *pool) movable(from, to *pb.Member, onlyFree bool) int {
 	found := -1
 	for shard, nodes := range p.shards {
-		if slices.Contains(nodes, from) && p.fits(without(nodes, from), to) {
+		if slices.Contains(nodes, from) && (!onlyFree || !p.has(from, shard)) && p.fits(without(nodes, from), to) {
 			if p.owns(to, shard) {
 				return shard
 			}
@@ -126,6 +128,9 @@ func (p *pool) movable(from, to *pb.Member) int {
 	}
 	return found
 }
+
+// has reports whether a node held a shard before this placement.
+func (p *pool) has(m *pb.Member, shard int) bool { return slices.Contains(p.held[shard], m.Id) }
 
 func (p *pool) add(shard int, m *pb.Member) {
 	p.shards[shard] = append(p.shards[shard], m)

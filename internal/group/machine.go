@@ -48,7 +48,11 @@ func (m machine) Restore(io.ReadCloser) error {
 	if in.index <= m.machine.Applied().Index {
 		return errors.New("the snapshot is older than the state")
 	}
-	return in.Install()
+	if err := in.Install(); err != nil {
+		return err
+	}
+	m.log.Debug("installed a copy from the leader", "index", in.index)
+	return nil
 }
 
 type marker struct{ machine *fsm.Machine }

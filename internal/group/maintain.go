@@ -37,6 +37,7 @@ func (g *Group) trim(mark uint64) uint64 {
 		return mark // It is refused during a change of members or leader, and tried again.
 	}
 	g.appliedBytes.Store(0)
+	g.log.Debug("cut the log", "applied", applied, "entries_kept", trailing)
 	return applied
 }
 
