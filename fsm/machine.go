@@ -30,6 +30,8 @@ type Machine struct {
 	group   ring.Group
 	rules   rules
 	applied atomic.Pointer[pb.Applied]
+	// filter is nil until links are written, so a node that only redirects never pays for it.
+	filter *filter
 
 	mu sync.Mutex
 	// advanced, if anyone waits, is closed by the next change.
@@ -45,6 +47,7 @@ func (m *Machine) read() *rows { return &rows{from: m.store.db, group: m.group} 
 
 // reload follows a change of the whole state.
 func (m *Machine) reload() error {
+	m.dropFilter()
 	applied, r := &pb.Applied{}, m.read()
 	r.get(rowApplied, nil, applied)
 	if r.fail(m.rules.changed(nil)); r.err == nil {
@@ -134,6 +137,7 @@ func (m *Machine) Apply(entries []Entry) []*pb.Answer {
 	before := m.Applied()
 	applied := &pb.Applied{Index: before.Index, Term: before.Term, Members: before.Members, MembersIndex: before.MembersIndex}
 	t := m.store.begin(m.group)
+	t.filter = m.filter
 	for i, e := range entries {
 		if e.Index <= applied.Index || t.err != nil {
 			continue
@@ -151,6 +155,9 @@ func (m *Machine) Apply(entries []Entry) []*pb.Answer {
 	err := t.commit(pebble.NoSync)
 	if err == nil {
 		err = m.rules.changed(t)
+	}
+	if err == nil && t.touched[rowLinks] {
+		err = m.tendFilter()
 	}
 	if err != nil {
 		m.store.env.Fatal(fmt.Errorf("%s cannot apply log entry %d: %w", ring.Name(m.group), applied.Index, err))

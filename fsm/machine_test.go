@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"runtime"
 	"testing"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
@@ -178,5 +179,31 @@ func TestNewerCommandsStopTheMachine(t *testing.T) {
 			}()
 			f.send(b)
 		})
+	}
+}
+
+func TestTheFilterNeverHidesALink(t *testing.T) {
+	f := newFixture(t, vfs.NewMem())
+	const perBatch, batches = 1000, 3 * minFilter / 2 / 1000
+	send := func(batch int) []*pb.Result {
+		var commands []*pb.Command
+		for i := range perBatch {
+			commands = append(commands, create(&pb.Link{Code: fmt.Sprint(batch, "-", i)}))
+		}
+		f.sequence++
+		return f.send(&pb.Batch{Sequence: f.sequence, Floor: f.sequence, Commands: commands}).Results
+	}
+	// It outgrows its first filter on the way, and the second is built while links arrive.
+	for batch := range batches {
+		send(batch)
+	}
+	for !f.filter.whole.Load() {
+		runtime.Gosched()
+	}
+	for batch := range batches {
+		send(batch)
+	}
+	if f.Applied().Links != perBatch*batches || f.filter.capacity == minFilter || !f.filter.lacks(rowLinks, link.Key("", "other")) {
+		t.Errorf("%d links, and a filter for %d", f.Applied().Links, f.filter.capacity)
 	}
 }

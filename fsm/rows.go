@@ -17,7 +17,9 @@ type record interface{ UnmarshalVT([]byte) error }
 type rows struct {
 	from  pebble.Reader
 	group ring.Group
-	err   error
+	// filter may be nil.
+	filter *filter
+	err    error
 }
 
 func (r *rows) fail(err error) {
@@ -28,6 +30,9 @@ func (r *rows) fail(err error) {
 
 // with calls use on a row's value, which is valid only during the call, and reports whether there is one.
 func (r *rows) with(kind byte, rest []byte, use func(value []byte) error) bool {
+	if r.filter.lacks(kind, rest) {
+		return false
+	}
 	value, closer, err := r.from.Get(rowKeyOf(r.group, kind, rest))
 	if errors.Is(err, pebble.ErrNotFound) {
 		return false
@@ -77,11 +82,13 @@ func (s *Store) begin(g ring.Group) *txn {
 
 func (t *txn) put(kind byte, rest []byte, m storage.Message) {
 	t.touched[kind] = true
+	t.filter.add(kind, rest)
 	t.fail(storage.Put(t.batch, rowKeyOf(t.group, kind, rest), m))
 }
 
 func (t *txn) set(kind byte, rest, value []byte) {
 	t.touched[kind] = true
+	t.filter.add(kind, rest)
 	t.fail(t.batch.Set(rowKeyOf(t.group, kind, rest), value, nil))
 }
 

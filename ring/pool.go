@@ -104,7 +104,9 @@ func (p *pool) moveOne(onlyFree bool) bool {
 			if p.load[from]-p.load[to] < 2 {
 				break
 			}
-			if shard := p.movable(from, to, onlyFree); shard >= 0 {
+			// Evenness between zones is worth a newcomer's share, but no other copying.
+			newcomer := !slices.ContainsFunc(p.held, func(ids []string) bool { return slices.Contains(ids, to.Id) })
+			if shard := p.movable(from, to, onlyFree || from.Zone != to.Zone && !newcomer); shard >= 0 {
 				p.shards[shard] = without(p.shards[shard], from)
 				p.load[from]--
 				p.add(shard, to)
