@@ -34,7 +34,7 @@ func (n *Node) run() error {
 	}
 	n.network.SetCluster(n.dir.Identity().Cluster)
 	if n.gossip, err = gossip.Start(gossip.Config{
-		Network: n.network, Packets: n.packets, Advertise: n.advertise, Secret: n.secret, Missing: n.missing,
+		Network: n.network, Packets: n.packets, Advertise: n.advertise, Secret: n.secret, Log: n.cfg.Log, Missing: n.missing,
 	}); err != nil {
 		return err
 	}

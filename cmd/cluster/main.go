@@ -32,7 +32,7 @@ func main() {
 
 func newRoot() *cobra.Command {
 	root := group("hopring", "Short links, served by a cluster that replicates its own data",
-		devCommand(), serveCommand(), statusCommand(), removeCommand(), backupCommand(), restoreCommand(),
+		devCommand(), serveCommand(), statusCommand(), probeCommand(), removeCommand(), backupCommand(), restoreCommand(),
 		linksCommand(), settingsCommand(), loadCommand(), versionCommand())
 	root.Long = root.Short + ".\n\nEvery flag is also a variable: --data is HOPRING_DATA."
 	root.SilenceErrors, root.SilenceUsage = true, true

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"net"
 	"sync"
 	"time"
@@ -26,6 +27,7 @@ type Config struct {
 	Packets   net.PacketConn
 	Advertise string
 	Secret    string
+	Log       *slog.Logger
 	// Missing lists the addresses at which nodes that gossip has lost may be.
 	Missing func(*Gossip) []string
 }
@@ -103,7 +105,10 @@ func (g *Gossip) rejoin(ctx context.Context) {
 // delegate runs under the library's lock, so it only copies.
 type delegate struct{ *Gossip }
 
-func (d delegate) NotifyJoin(n *memberlist.Node) { d.NotifyUpdate(n) }
+func (d delegate) NotifyJoin(n *memberlist.Node) {
+	d.cfg.Log.Debug("gossip found a node", "address", string(n.Meta))
+	d.NotifyUpdate(n)
+}
 
 func (d delegate) NotifyUpdate(n *memberlist.Node) {
 	d.mu.Lock()

@@ -118,6 +118,7 @@ func (g *Group) install(ctx context.Context, from string, offer *pb.RaftMessage,
 	if err := peer.Send(conn, &pb.RaftMessage{Transfer: true}); err != nil {
 		return nil, err
 	}
+	g.log.Debug("receiving a copy from the leader")
 	staged, err := g.machine.Stage(conn)
 	if err != nil {
 		return nil, err
