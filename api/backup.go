@@ -5,7 +5,6 @@ import (
 	"context"
 	"io"
 	"net"
-	"strconv"
 	"strings"
 	"time"
 
@@ -17,9 +16,7 @@ import (
 )
 
 func (r rest) backupRoutes() {
-	backup := describe("get-backup", "Stream a backup of the whole cluster")
-	backup.Responses = map[string]*huma.Response{"200": {Description: "The backup", Content: map[string]*huma.MediaType{"application/octet-stream": {}}}}
-	register(r, admins, "GET /api/v1/backup", backup, r.getBackup)
+	register(r, keepers, "GET /api/v1/backup", answering(describe("get-backup", "Stream a backup of the whole cluster"), "application/octet-stream"), r.getBackup)
 	register(r, admins, "POST /api/v1/restores", describe("begin-restore", "Begin or resume a restore, as `hopring restore` does"), r.beginRestore)
 	register(r, admins, "POST /api/v1/restores/{checksum}",
 		bulk(describe("restore-frame", "Restore one frame of a backup; the last, with the control state, ends the restore")), r.restoreFrame)
@@ -35,7 +32,6 @@ func (s *Server) getBackup(ctx context.Context, in *struct {
 	e := exchangeOf(ctx)
 	return &huma.StreamResponse{Body: func(huma.Context) {
 		e.SetHeader("Content-Type", "application/octet-stream")
-		e.SetHeader(wire.HeaderLinks, strconv.FormatUint(b.Links, 10))
 		if len(b.Unconfirmed) > 0 {
 			e.SetHeader(wire.HeaderUnconfirmed, strings.Join(b.Unconfirmed, ", "))
 		}

@@ -29,12 +29,12 @@ func (s *Server) removeNode(ctx context.Context, in *struct {
 	return &body[*wire.Removal]{removal}, err
 }
 
-func (s *Server) listSettings(context.Context, *nothing) (*body[wire.Settings], error) {
+func (s *Server) listSettings(context.Context, *nothing) (*body[wire.List[wire.Setting]], error) {
 	view, err := s.node.View()
 	if err != nil {
 		return nil, err
 	}
-	var list wire.Settings
+	var list wire.List[wire.Setting]
 	for _, setting := range settings.All {
 		value, changed := view.Cluster.Settings[setting.Name]
 		if !changed {
@@ -42,13 +42,13 @@ func (s *Server) listSettings(context.Context, *nothing) (*body[wire.Settings], 
 		}
 		list.Items = append(list.Items, wire.Setting{Name: setting.Name, Value: value, Default: setting.Default, Help: setting.Help})
 	}
-	return &body[wire.Settings]{list}, nil
+	return &body[wire.List[wire.Setting]]{list}, nil
 }
 
 func (s *Server) setSetting(ctx context.Context, in *struct {
 	Name string `path:"name"`
 	Body wire.SetSetting
-}) (*body[wire.Settings], error) {
+}) (*body[wire.List[wire.Setting]], error) {
 	if err := s.node.SetSetting(ctx, in.Name, in.Body.Value); err != nil {
 		return nil, err
 	}

@@ -12,19 +12,19 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/valyala/fasthttp"
 
-	"hopring/fsm"
 	"hopring/internal/pb"
 )
 
 // exchange is one REST request and its response, as huma sees them. Every string that it returns is a copy.
 type exchange struct {
-	ctx      *fasthttp.RequestCtx
+	request
 	route    *route
 	segments []string
 
-	// caller and view are set by the route's guard.
+	// caller is set by the route's guard, and is nil for a guest.
 	caller *pb.Caller
-	view   *fsm.View
+	// hashes holds the hash of each link password that the request has brought.
+	hashes map[string]string
 }
 
 type exchangeKey struct{}

@@ -11,12 +11,12 @@ import (
 )
 
 const (
-	maxConnections = 20_000
 	// maxHeader covers the request line too. The default of 4 KB refuses a browser with a few cookies.
 	maxHeader = 16 << 10
 	maxBody   = 1 << 20
-	// maxBulkBody is for the routes that take many links, and only from a caller with a key.
-	maxBulkBody = 40 << 20
+	// These two are for the routes that take many links, from a user and from an admin.
+	maxUserBody = 4 << 20
+	maxBulkBody = 48 << 20
 
 	readTimeout     = 15 * time.Second
 	bulkReadTimeout = 2 * time.Minute
@@ -26,11 +26,17 @@ const (
 
 // limitBody decides how much of a request is read, before any of its body is.
 func (s *Server) limitBody(h *fasthttp.RequestHeader) fasthttp.RequestConfig {
-	if h.IsGet() || h.ContentLength() >= 0 && h.ContentLength() <= maxBody {
+	if h.IsGet() || h.IsHead() {
+		return fasthttp.RequestConfig{MaxRequestBodySize: maxHeader}
+	}
+	if h.ContentLength() >= 0 && h.ContentLength() <= maxBody {
 		return fasthttp.RequestConfig{MaxRequestBodySize: maxBody}
 	}
-	if _, err := s.authenticate(string(h.Peek(fasthttp.HeaderAuthorization))); err != nil {
+	switch caller, _, err := s.authenticate(string(h.Peek(fasthttp.HeaderAuthorization))); {
+	case err != nil || caller.ReadOnly:
 		return fasthttp.RequestConfig{MaxRequestBodySize: maxBody}
+	case !caller.Admin:
+		return fasthttp.RequestConfig{MaxRequestBodySize: maxUserBody, ReadTimeout: bulkReadTimeout}
 	}
 	// Each route still has its own limit.
 	return fasthttp.RequestConfig{MaxRequestBodySize: maxBulkBody, ReadTimeout: bulkReadTimeout}

@@ -2,71 +2,157 @@ package api
 
 import (
 	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
 	"time"
 
 	"golang.org/x/text/unicode/norm"
 
+	"hopring/internal/auth"
 	"hopring/internal/link"
 	"hopring/internal/pb"
 	"hopring/internal/wire"
 	"hopring/node"
 )
 
+// maxPasswords bounds the hashing that one batch can ask for.
+const maxPasswords = 20
+
 // reading gathers the fields of a request into an edit. It keeps the first fault.
 type reading struct {
-	*exchange
 	edit *pb.Edit
 	err  error
 }
 
-func (e *exchange) read(url wire.Optional[string], f *wire.LinkFields) (*pb.Edit, error) {
-	r := reading{exchange: e, edit: &pb.Edit{Values: &pb.Link{}}}
-	l := r.edit.Values
-	r.field(url.Given, pb.Field_FIELD_URL, "long_url", func() error {
-		d, err := link.ParseDestination(url.Value, e.view.Settings.Schemes)
-		link.SetDestination(l, d)
+// field takes in one field of a request. Null leaves it at the zero value, which is its default.
+func field[T any](r *reading, id pb.Field, given wire.Optional[T], parse func(T) error) {
+	if !given.Given || r.err != nil {
+		return
+	}
+	if r.edit.Fields = append(r.edit.Fields, id); given.Null {
+		return
+	}
+	if err := parse(given.Value); errors.As(err, new(*link.FieldError)) || isBusy(err) {
+		r.err = err
+	} else if err != nil {
+		r.err = &link.FieldError{Field: linkFields[id].name, Err: err}
+	}
+}
+
+func (s *Server) read(e *exchange, url wire.Optional[string], f *wire.LinkFields) (*pb.Edit, error) {
+	l := &pb.Link{}
+	r := &reading{edit: &pb.Edit{Values: l}}
+	url.Null = false // A link cannot be without one, and the empty text says so.
+	field(r, pb.Field_FIELD_URL, url, func(raw string) error {
+		to, err := e.destination(raw)
+		l.Url, l.Location = to.GetUrl(), to.GetLocation()
 		return err
 	})
-	r.field(f.ExpirationDate.Given, pb.Field_FIELD_EXPIRY, "expiration_date", func() (err error) {
-		if !f.ExpirationDate.Null {
-			l.ExpiresAt, err = link.ParseExpiry(f.ExpirationDate.Value)
+	field(r, pb.Field_FIELD_EXPIRY, f.ExpirationDate, func(text string) (err error) { l.ExpiresAt, err = link.ParseExpiry(text); return })
+	field(r, pb.Field_FIELD_START, f.StartsAt, func(text string) (err error) { l.StartsAt, err = link.ParseStart(text); return })
+	field(r, pb.Field_FIELD_TITLE, f.Title, func(title string) error { l.Title = title; return link.CheckTitle(title) })
+	field(r, pb.Field_FIELD_TAGS, f.Tags, func(tags []string) (err error) { l.Tags, err = link.ParseTags(tags); return })
+	field(r, pb.Field_FIELD_DISABLED, f.Disabled, func(disabled bool) error { l.Disabled = disabled; return nil })
+	field(r, pb.Field_FIELD_QUERY, f.ForwardQuery, func(forward bool) error { l.DropQuery = !forward; return nil })
+	field(r, pb.Field_FIELD_STATUS, f.RedirectStatus, func(status int) (err error) { l.RedirectStatus, err = link.ParseStatus(status); return })
+	field(r, pb.Field_FIELD_MAX_VISITS, f.MaxVisits, func(n int64) error {
+		if l.MaxVisits = uint64(n); n < 1 {
+			return errors.New("must be 1 or more, or null for no limit")
 		}
-		return err
+		return nil
 	})
-	r.field(f.Title.Given, pb.Field_FIELD_TITLE, "title", func() error {
-		l.Title = f.Title.Value
-		return link.CheckTitle(l.Title)
-	})
-	r.field(f.Tags.Given, pb.Field_FIELD_TAGS, "tags", func() (err error) {
-		l.Tags, err = link.ParseTags(f.Tags.Value)
-		return err
-	})
+	field(r, pb.Field_FIELD_RULES, f.Rules, func(rules []wire.Rule) (err error) { l.Rules, err = e.rules(rules); return })
+	field(r, pb.Field_FIELD_VARIANTS, f.Variants, func(variants []wire.Variant) (err error) { l.Variants, err = e.variants(variants); return })
+	field(r, pb.Field_FIELD_PASSWORD, f.Password, func(password string) (err error) { l.PasswordHash, err = s.linkPassword(e, password); return })
+	if r.err == nil && link.Expired(l.ExpiresAt, l.StartsAt) {
+		r.err = link.Invalid("starts_at", "is after expiration_date, so the link would never work")
+	}
 	return r.edit, r.err
 }
 
-func (r *reading) field(given bool, field pb.Field, name string, parse func() error) {
-	if !given || r.err != nil {
-		return
+// destination checks a URL against the rules, the settings and the blocklist.
+func (e *exchange) destination(raw string) (*pb.Target, error) {
+	to, err := link.ParseDestination(raw, e.view.Settings.Schemes)
+	if err != nil || e.view.Sizes().Blocked == 0 {
+		return to, err
 	}
-	r.edit.Fields = append(r.edit.Fields, field)
-	if err := parse(); err != nil {
-		r.err = &link.FieldError{Field: name, Err: err}
+	if entry := e.view.Blocking(link.Host(link.Location(to))); entry != "" {
+		return nil, fmt.Errorf("%s is on the blocklist", entry)
 	}
+	return to, nil
+}
+
+func (e *exchange) rules(given []wire.Rule) (rules []*pb.Rule, err error) {
+	if len(given) > link.MaxRules {
+		return nil, fmt.Errorf("there are %d, and the limit is %d", len(given), link.MaxRules)
+	}
+	for i, g := range given {
+		rule, err := link.ParseRule(g.Device, g.Language, g.Country)
+		if err != nil {
+			return nil, &link.FieldError{Field: fmt.Sprintf("rules[%d]", i), Err: err}
+		}
+		if rule.To, err = e.destination(g.To); err != nil {
+			return nil, &link.FieldError{Field: fmt.Sprintf("rules[%d].to", i), Err: err}
+		}
+		rules = append(rules, rule)
+	}
+	return rules, checkChoices(&pb.Link{Rules: rules})
+}
+
+func (e *exchange) variants(given []wire.Variant) (variants []*pb.Variant, err error) {
+	if len(given) > link.MaxVariants {
+		return nil, fmt.Errorf("there are %d, and the limit is %d", len(given), link.MaxVariants)
+	}
+	for i, g := range given {
+		to, err := e.destination(g.To)
+		if err != nil {
+			return nil, &link.FieldError{Field: fmt.Sprintf("variants[%d].to", i), Err: err}
+		}
+		variants = append(variants, &pb.Variant{Name: g.Name, Weight: uint32(g.Weight), To: to})
+	}
+	return variants, cmp.Or(link.CheckVariants(variants), checkChoices(&pb.Link{Variants: variants}))
+}
+
+func checkChoices(part *pb.Link) error {
+	if size := part.SizeVT(); size > link.MaxChoices {
+		return fmt.Errorf("they take %d bytes, and the limit is %d", size, link.MaxChoices)
+	}
+	return nil
+}
+
+func (s *Server) linkPassword(e *exchange, password string) (hash string, err error) {
+	if hash = e.hashes[password]; hash != "" {
+		return hash, nil
+	}
+	if err := auth.CheckPassword(password, 1); err != nil {
+		return "", fmt.Errorf("%w, or null for none", err)
+	}
+	if len(e.hashes) == maxPasswords {
+		return "", fmt.Errorf("one batch may have %d different passwords; send this link in another", maxPasswords)
+	}
+	if e.hashes == nil {
+		e.hashes = map[string]string{}
+	}
+	e.hashes[password], err = s.hash(password)
+	return e.hashes[password], err
 }
 
 // creation checks a request for a link. A fault is left in the creation.
-func (e *exchange) creation(in *wire.CreateLink, idempotencyKey string, now time.Time) *node.Creation {
-	edit, err := e.read(wire.Set(in.LongURL), &in.LinkFields)
+func (s *Server) creation(e *exchange, in *wire.CreateLink, now time.Time) *node.Creation {
+	edit, err := s.read(e, wire.Set(in.LongURL), &in.LinkFields)
 	if err != nil {
 		return &node.Creation{Err: err}
 	}
 	l := edit.Values
-	l.Owner, l.CreatedAt, l.Request = e.caller.User, now.UnixMilli(), link.Request(e.caller.User, idempotencyKey)
 	l.Reusable = len(edit.Fields) == 1 && in.CustomAlias == "" && (in.Reuse == nil || *in.Reuse)
 	if lifetime := e.view.Settings.DefaultExpiry; !in.ExpirationDate.Given && lifetime > 0 {
-		l.ExpiresAt = now.Add(lifetime).UnixMilli()
+		if l.ExpiresAt = now.Add(lifetime).UnixMilli(); link.Expired(l.ExpiresAt, l.StartsAt) {
+			return &node.Creation{Err: link.Invalid("starts_at", "is after the default expiry; give an expiration_date too")}
+		}
 	}
-	if link.Expired(l.ExpiresAt, l.CreatedAt) {
+	if link.Expired(l.ExpiresAt, now.UnixMilli()) {
 		return &node.Creation{Err: link.Invalid("expiration_date", `is in the past; give a later time, or "never"`)}
 	}
 	if l.Custom = in.CustomAlias != ""; l.Custom {
@@ -78,23 +164,19 @@ func (e *exchange) creation(in *wire.CreateLink, idempotencyKey string, now time
 	return &node.Creation{Stored: node.Stored{Link: l, Domain: domain}, Err: err}
 }
 
-// edit checks a patch of the link that s names.
-func (e *exchange) edit(s *pb.Subject, in *wire.PatchLink) (*pb.Edit, error) {
+// edit checks a patch of the link that subject names.
+func (s *Server) edit(ctx context.Context, subject *pb.Subject, in *wire.PatchLink) (*pb.Edit, error) {
+	e, domain := exchangeOf(ctx), link.Domain(subject.Key)
 	// Passing over a new name in silence would look like a rename that worked.
-	domain := link.Domain(s.Key)
-	if in.CustomAlias != "" && !bytes.Equal(link.Key(domain, norm.NFC.String(in.CustomAlias)), s.Key) {
+	if in.CustomAlias != "" && !bytes.Equal(link.Key(domain, norm.NFC.String(in.CustomAlias)), subject.Key) {
 		return nil, link.Invalid("custom_alias", "a link cannot be renamed, since it may be in print; create another")
 	}
 	if named, err := e.domain(in.Domain); in.Domain != "" && (err != nil || named != domain) {
 		return nil, link.Invalid("domain", "a link cannot move to another domain; create another, or name its own with ?domain=")
 	}
-	return e.read(in.LongURL, &in.LinkFields)
-}
-
-// domain returns the stored name of a domain.
-func (e *exchange) domain(name string) (string, error) {
-	if name != "" {
-		return "", link.Invalid("domain", "%q is not a registered domain; leave it out for the default one", name)
+	edit, err := s.read(e, in.LongURL, &in.LinkFields)
+	if err != nil {
+		return nil, err
 	}
-	return "", nil
+	return edit, s.newWalk(ctx).check(subject.Key, edit.Values)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -16,18 +17,22 @@ import (
 )
 
 func (r rest) linkRoutes() {
-	create := withStatus(describe("create-link", "Create a link"), http.StatusCreated)
-	create.Responses = map[string]*huma.Response{"200": {
+	register(r, users, "POST /api/v1/urls", creating("create-link", "Create a link"), r.createLink)
+	register(r, users, "POST /urls", creating("create-link-short", "The same as POST /api/v1/urls"), r.createLink)
+	register(r, users, "POST /api/v1/urls/batch", bulk(describe("create-links", "Create up to 1,000 links")), r.createLinks)
+	register(r, users, "GET /api/v1/urls/{code}", describe("get-link", "Read a link"), r.getLink)
+	register(r, users, "PATCH /api/v1/urls/{code}", describe("update-link", "Change the fields that are named"), r.updateLink)
+	register(r, users, "PUT /api/v1/urls/{code}", describe("put-link", "The same as PATCH"), r.updateLink)
+	register(r, users, "DELETE /api/v1/urls/{code}", describe("delete-link", "Delete a link"), r.deleteLink)
+}
+
+func creating(id, summary string) huma.Operation {
+	op := withStatus(describe(id, summary), http.StatusCreated)
+	op.Responses = map[string]*huma.Response{"200": {
 		Description: "A plain request met its earlier link",
 		Content:     map[string]*huma.MediaType{"application/json": {Schema: &huma.Schema{Ref: "#/components/schemas/Link"}}},
 	}}
-	register(r, admins, "POST /api/v1/urls", create, r.createLink)
-	register(r, admins, "POST /urls", huma.Operation{Hidden: true}, r.createLink)
-	register(r, admins, "POST /api/v1/urls/batch", bulk(describe("create-links", "Create up to 1,000 links")), r.createLinks)
-	register(r, admins, "GET /api/v1/urls/{code}", describe("get-link", "Read a link"), r.getLink)
-	register(r, admins, "PATCH /api/v1/urls/{code}", describe("update-link", "Change the fields that are named"), r.updateLink)
-	register(r, admins, "PUT /api/v1/urls/{code}", describe("put-link", "The same as PATCH"), r.updateLink)
-	register(r, admins, "DELETE /api/v1/urls/{code}", describe("delete-link", "Delete a link"), r.deleteLink)
+	return op
 }
 
 // Repeatable is exported only because huma skips embedded types that are not.
@@ -47,8 +52,26 @@ func (p LinkPath) subject(e *exchange) (*pb.Subject, error) {
 	return &pb.Subject{Key: link.Key(domain, code), Code: code, Caller: e.caller}, err
 }
 
+// LinkChange names a link, and perhaps the revision that it must still be at.
+type LinkChange struct {
+	LinkPath
+	IfMatch string `header:"If-Match" maxLength:"1000" doc:"Refuse with 412 unless the link still has this ETag."`
+}
+
+func (c LinkChange) subject(e *exchange) (*pb.Subject, error) {
+	s, err := c.LinkPath.subject(e)
+	if c.IfMatch != "" && c.IfMatch != "*" {
+		// Proxies that compress make an ETag weak, and shells eat its quotes.
+		for tag := range strings.SplitSeq(c.IfMatch, ",") {
+			s.IfMatch = append(s.IfMatch, `"`+strings.Trim(strings.TrimPrefix(strings.TrimSpace(tag), "W/"), `"`)+`"`)
+		}
+	}
+	return s, err
+}
+
 type linkAnswer struct {
 	Status int
+	ETag   string `header:"ETag"`
 	Body   *wire.Link
 }
 
@@ -57,11 +80,27 @@ func (s *Server) createLink(ctx context.Context, in *struct {
 	Body wire.CreateLink
 }) (*linkAnswer, error) {
 	e := exchangeOf(ctx)
-	c := e.creation(&in.Body, in.IdempotencyKey, time.Now())
-	if s.node.Create(e.caller, c); c.Err != nil {
-		return nil, c.Err
+	c := s.create(ctx, e.caller.User, in.IdempotencyKey, in.Body)[0]
+	return e.answer(createStatus(c), c.Stored, c.Err)
+}
+
+// create checks and makes links for an owner.
+func (s *Server) create(ctx context.Context, owner, idempotencyKey string, requests ...wire.CreateLink) []*node.Creation {
+	e, now := exchangeOf(ctx), time.Now()
+	creations := make([]*node.Creation, len(requests))
+	for i := range requests {
+		c := s.creation(e, &requests[i], now)
+		if creations[i] = c; c.Err != nil {
+			continue
+		}
+		link.Stamp(c.Link, now, i)
+		if c.Link.Owner = owner; idempotencyKey != "" {
+			c.Link.Request = link.Request(owner, idempotencyKey+"\n"+strconv.Itoa(i))
+		}
 	}
-	return &linkAnswer{Status: createStatus(c), Body: e.show(c.Stored)}, nil
+	s.refuseLoops(ctx, creations)
+	s.node.Create(e.caller, creations...)
+	return creations
 }
 
 func createStatus(c *node.Creation) int {
@@ -75,16 +114,12 @@ func (s *Server) createLinks(ctx context.Context, in *struct {
 	Repeatable
 	Body wire.Batch
 }) (*body[wire.BatchResult], error) {
-	e, now := exchangeOf(ctx), time.Now()
-	creations := make([]*node.Creation, len(in.Body.Items))
-	for i := range in.Body.Items {
-		key := in.IdempotencyKey
-		if key != "" {
-			key += "\n" + strconv.Itoa(i) // No header can hold a line break, so this is no other request's key.
-		}
-		creations[i] = e.creation(&in.Body.Items[i], key, now)
+	e := exchangeOf(ctx)
+	if !e.caller.Admin {
+		// The guard has counted one. A batch is never refused for its size; the next write waits instead.
+		s.limits.writes.Charge(e.view.Settings.Writes, []byte(e.caller.User), len(in.Body.Items)-1)
 	}
-	s.node.Create(e.caller, creations...)
+	creations := s.create(ctx, e.caller.User, in.IdempotencyKey, in.Body.Items...)
 	items := make([]wire.BatchItem, len(creations))
 	for i, c := range creations {
 		if c.Err != nil {
@@ -103,11 +138,12 @@ func (s *Server) getLink(ctx context.Context, in *LinkPath) (*linkAnswer, error)
 	if err != nil {
 		return nil, err
 	}
-	return e.answer(s.node.Get(ctx, subject))
+	stored, err := s.node.Get(ctx, subject)
+	return e.answer(http.StatusOK, stored, err)
 }
 
 func (s *Server) updateLink(ctx context.Context, in *struct {
-	LinkPath
+	LinkChange
 	Body wire.PatchLink
 }) (*linkAnswer, error) {
 	e := exchangeOf(ctx)
@@ -115,14 +151,15 @@ func (s *Server) updateLink(ctx context.Context, in *struct {
 	if err != nil {
 		return nil, err
 	}
-	edit, err := e.edit(subject, &in.Body)
+	edit, err := s.edit(ctx, subject, &in.Body)
 	if err != nil {
 		return nil, err
 	}
-	return e.answer(s.node.Update(ctx, subject, edit))
+	stored, err := s.node.Update(ctx, subject, edit)
+	return e.answer(http.StatusOK, stored, err)
 }
 
-func (s *Server) deleteLink(ctx context.Context, in *LinkPath) (*nothing, error) {
+func (s *Server) deleteLink(ctx context.Context, in *LinkChange) (*nothing, error) {
 	subject, err := in.subject(exchangeOf(ctx))
 	if err != nil {
 		return nil, err
@@ -130,9 +167,10 @@ func (s *Server) deleteLink(ctx context.Context, in *LinkPath) (*nothing, error)
 	return nil, s.node.Delete(ctx, subject)
 }
 
-func (e *exchange) answer(stored node.Stored, err error) (*linkAnswer, error) {
+func (e *exchange) answer(status int, stored node.Stored, err error) (*linkAnswer, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &linkAnswer{Status: http.StatusOK, Body: e.show(stored)}, nil
+	shown := e.show(stored)
+	return &linkAnswer{Status: status, ETag: shown.ETag, Body: shown}, nil
 }

@@ -91,7 +91,7 @@ func (m *metrics) Collect(out chan<- prometheus.Metric) {
 	}
 	counter("cache_misses_total", "Redirect requests that the cache could not answer.", g.CacheMisses, nil)
 	counter("clicks_dropped_total", "Clicks that were not counted because too many were waiting.", g.DroppedClicks, nil)
-	gauge("cache_bytes", "Size of the redirect cache.", g.CacheBytes, nil)
+	gauge("cache_size_bytes", "Size of the redirect cache.", g.CacheBytes, nil)
 	gauge("ready", "1 if /-/ready answers 200.", one(m.node.Ready() == nil), nil)
 	gauge("members", "Nodes in the cluster.", uint64(g.Members), nil)
 	gauge("members_reachable", "Nodes that this one is connected to, itself included.", uint64(len(g.Reachable)), nil)
@@ -104,8 +104,8 @@ func (m *metrics) Collect(out chan<- prometheus.Metric) {
 			gauge("shard_links", "Links in this node's copy of a shard.", r.Applied.Links, prometheus.Labels{"shard": group["group"]})
 		}
 		gauge("group_leader", "1 if this node leads the group.", one(r.Leading), group)
-		counter("group_term", "The group's term, which rises with each election.", r.Term, group)
-		counter("group_applied_index", "The last log entry that this replica has applied.", r.Applied.Index, group)
+		counter("group_terms_total", "The group's term, which rises with each election.", r.Term, group)
+		counter("group_entries_applied_total", "The last log entry that this replica has applied.", r.Applied.Index, group)
 		if r.Leading {
 			gauge("group_lag_entries", "On a leader: log entries that its slowest replica lacks.", r.Lag, group)
 			gauge("group_replicas_behind", "On a leader: replicas that are down or not caught up.", uint64(len(ring.Holders(r.Applied.Members))-len(r.CaughtUp)), group)

@@ -6,8 +6,6 @@ import (
 	"net/http"
 	"runtime/pprof"
 	"time"
-
-	"github.com/danielgtaylor/huma/v2"
 )
 
 func (r rest) probeRoutes() {
@@ -16,15 +14,15 @@ func (r rest) probeRoutes() {
 		"ready":    func(context.Context) error { return r.node.Ready() },
 		"writable": r.node.Writable,
 	} {
-		register(r, anyone, "GET /-/"+path, huma.Operation{Hidden: true}, func(ctx context.Context, _ *nothing) (*document, error) {
+		register(r, anyone, "GET /-/"+path, answering(describe("probe-"+path, "200 if the node is "+path+", else 503"), "text/plain"), func(ctx context.Context, _ *nothing) (*document, error) {
 			if err := check(ctx); err != nil {
 				return nil, problem(http.StatusServiceUnavailable, err.Error())
 			}
 			return &document{"text/plain; charset=utf-8", []byte("ok\n")}, nil
 		})
 	}
-	register(r, admins, "GET /-/metrics", huma.Operation{Hidden: true}, r.metrics.serve)
-	register(r, admins, "GET /-/profile", huma.Operation{Hidden: true}, r.profile)
+	register(r, admins, "GET /-/metrics", answering(describe("get-metrics", "Metrics for Prometheus"), "text/plain"), r.metrics.serve)
+	register(r, admins, "GET /-/profile", answering(describe("get-profile", "A CPU profile"), "application/octet-stream"), r.profile)
 }
 
 // profile answers with a CPU profile for `go tool pprof`.

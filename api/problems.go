@@ -5,11 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"strconv"
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/valyala/fasthttp"
 
+	"hopring/internal/auth"
+	"hopring/internal/limit"
 	"hopring/internal/link"
 	"hopring/internal/wire"
 	"hopring/node"
@@ -25,6 +28,12 @@ var statuses = []struct {
 }{
 	{errNoKey, http.StatusUnauthorized},
 	{errBadKey, http.StatusUnauthorized},
+	{errRestored, http.StatusUnauthorized},
+	{errDisabled, http.StatusUnauthorized},
+	{errBadLogin, http.StatusUnauthorized},
+	{auth.ErrBadToken, http.StatusUnauthorized},
+	{auth.ErrExpiredToken, http.StatusUnauthorized},
+	{link.ErrChanged, http.StatusPreconditionFailed},
 	{link.ErrNotOwner, http.StatusForbidden},
 	{link.ErrNotFound, http.StatusNotFound},
 	{node.ErrNoSuchNode, http.StatusNotFound},
@@ -43,7 +52,7 @@ func problem(status int, detail string) *wire.Problem {
 
 func tooLarge() *wire.Problem {
 	return problem(http.StatusRequestEntityTooLarge,
-		fmt.Sprintf("the body is over the limit of %d MB, or %d MB for a batch with a valid key; send less at a time", maxBody>>20, maxBulkBody>>20))
+		fmt.Sprintf("the body is over the limit of %d MB, or for a batch %d MB from a user and %d MB from an admin; send less at a time", maxBody>>20, maxUserBody>>20, maxBulkBody>>20))
 }
 
 func (s *Server) problemFor(err error) *wire.Problem {
@@ -53,6 +62,11 @@ func (s *Server) problemFor(err error) *wire.Problem {
 	if field, ok := errors.AsType[*link.FieldError](err); ok {
 		p := problem(http.StatusUnprocessableEntity, field.Error())
 		p.Errors = []wire.Fault{{Field: field.Field, Message: field.Err.Error()}}
+		return p
+	}
+	if exceeded, ok := errors.AsType[*limit.Exceeded](err); ok {
+		p := problem(http.StatusTooManyRequests, err.Error())
+		p.RetryAfter = exceeded.Seconds()
 		return p
 	}
 	if errors.As(err, new(node.Refusal)) {
@@ -65,6 +79,15 @@ func (s *Server) problemFor(err error) *wire.Problem {
 	}
 	s.cfg.Log.Error("a request failed", "error", err)
 	return problem(http.StatusInternalServerError, "something went wrong in this node; its log says what")
+}
+
+// refusal is problemFor for the answer to a whole request, whose Retry-After it sets.
+func (s *Server) refusal(ctx *fasthttp.RequestCtx, err error) *wire.Problem {
+	p := s.problemFor(err)
+	if p.RetryAfter > 0 {
+		ctx.Response.Header.Set(fasthttp.HeaderRetryAfter, strconv.Itoa(p.RetryAfter))
+	}
+	return p
 }
 
 func writeProblem(ctx *fasthttp.RequestCtx, p *wire.Problem) {

@@ -28,7 +28,7 @@ func TestACacheHitAllocatesNothing(t *testing.T) {
 		t.Fatal(c.Err)
 	}
 
-	s := New(n, Config{Log: log})
+	s := New(n, Config{Log: log, MaxConnections: 1})
 	var request fasthttp.Request
 	var ctx fasthttp.RequestCtx
 	request.SetRequestURI("/CAF%C3%89).?%61=2&b=3")

@@ -5,11 +5,16 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"reflect"
+	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"unicode/utf8"
 
 	"github.com/danielgtaylor/huma/v2"
+
+	"hopring/internal/wire"
 )
 
 // rest is where routes are registered.
@@ -28,22 +33,38 @@ func (s *Server) newRouter() *router {
 	routes := &router{}
 	r := rest{s, huma.NewAPI(config, routes)}
 	r.linkRoutes()
+	r.listRoutes()
+	r.serviceRoutes()
+	r.userRoutes()
+	r.keyRoutes()
+	r.domainRoutes()
+	r.blocklistRoutes()
 	r.clusterRoutes()
 	r.backupRoutes()
 	r.probeRoutes()
 
 	spec := sync.OnceValues(func() ([]byte, error) { return json.Marshal(r.api.OpenAPI()) })
-	register(r, anyone, "GET /api/v1/openapi.json", huma.Operation{Hidden: true}, func(context.Context, *struct{}) (*document, error) {
+	register(r, anyone, "GET /api/v1/openapi.json", answering(describe("get-openapi", "This description"), "application/json"), func(context.Context, *struct{}) (*document, error) {
 		body, err := spec()
 		return &document{"application/json", body}, err
 	})
 	return routes
 }
 
+var (
+	wholeEscapes = regexp.MustCompile(`(?i)\\\\|\\ud[89ab]..\\ud[c-f]..`)
+	halfPair     = regexp.MustCompile(`(?i)\\ud[89a-f]`)
+)
+
 // unmarshal refuses what the decoder would silently turn into U+FFFD, because that would change a destination.
 func unmarshal(data []byte, v any) error {
 	if !utf8.Valid(data) {
 		return errors.New("it is not UTF-8")
+	}
+	if bytes.Contains(data, []byte(`\ud`)) || bytes.Contains(data, []byte(`\uD`)) {
+		if halfPair.Match(wholeEscapes.ReplaceAll(data, nil)) {
+			return errors.New("it has half of a surrogate pair, as when text is cut inside an emoji")
+		}
 	}
 	return json.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), v)
 }
@@ -57,14 +78,28 @@ func register[I, O any](r rest, who access, pattern string, op huma.Operation, h
 	if who != anyone {
 		op.Security = []map[string][]string{{"bearer": {}}}
 	}
+	if who == guests {
+		op.Security = append(op.Security, map[string][]string{})
+	}
 	op.Middlewares = huma.Middlewares{r.guard(who)}
 	huma.Register(r.api, op, func(ctx context.Context, in *I) (*O, error) {
 		out, err := handler(ctx, in)
 		if err != nil {
-			return nil, r.problemFor(err)
+			return nil, r.refusal(exchangeOf(ctx).ctx, err)
 		}
 		return out, nil
 	})
+	// huma describes any error only for a route that has no answers of its own.
+	for _, added := range r.operations(op.Path) {
+		added.Responses["default"] = &huma.Response{Description: "An error", Content: map[string]*huma.MediaType{
+			"application/problem+json": {Schema: r.api.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[wire.Problem](), true, "")},
+		}}
+	}
+}
+
+func (r rest) operations(path string) []*huma.Operation {
+	item := r.api.OpenAPI().Paths[path]
+	return slices.DeleteFunc([]*huma.Operation{item.Get, item.Post, item.Put, item.Patch, item.Delete}, func(op *huma.Operation) bool { return op == nil })
 }
 
 // describe names a route for the OpenAPI file.
@@ -75,6 +110,16 @@ func describe(id, summary string) huma.Operation {
 // withStatus is a route whose usual answer is not 200.
 func withStatus(op huma.Operation, status int) huma.Operation {
 	op.DefaultStatus = status
+	return op
+}
+
+// answering is a route whose answer is a document of one of some types.
+func answering(op huma.Operation, contentTypes ...string) huma.Operation {
+	content := map[string]*huma.MediaType{}
+	for _, contentType := range contentTypes {
+		content[contentType] = &huma.MediaType{Schema: &huma.Schema{}}
+	}
+	op.Responses = map[string]*huma.Response{"200": {Description: op.Summary, Content: content}}
 	return op
 }
 

@@ -44,7 +44,7 @@ func (r *router) serve(ctx *fasthttp.RequestCtx, path string) {
 			continue
 		}
 		if route.op.Method == method {
-			route.handler(&exchange{ctx: ctx, route: route, segments: segments})
+			route.handler(&exchange{request: request{ctx: ctx}, route: route, segments: segments})
 			return
 		}
 		allowed = append(allowed, route.op.Method)

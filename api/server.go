@@ -19,6 +19,7 @@ import (
 	"github.com/valyala/fasthttp"
 
 	"hopring/internal/link"
+	"hopring/internal/visitor"
 	"hopring/node"
 )
 
@@ -28,6 +29,9 @@ type Config struct {
 	Log     *slog.Logger
 	// TLS, if not nil, makes the port HTTPS.
 	TLS *tls.Config
+	// Countries may be nil.
+	Countries      *visitor.Countries
+	MaxConnections int
 }
 
 // Server answers HTTP for one node.
@@ -37,6 +41,7 @@ type Server struct {
 	http    *fasthttp.Server
 	routes  *router
 	metrics *metrics
+	limits  *limits
 
 	draining atomic.Bool
 	// ctx ends the streams, which outlive their handlers.
@@ -47,7 +52,7 @@ type Server struct {
 
 // New returns a server that is not listening yet.
 func New(n *node.Node, cfg Config) *Server {
-	s := &Server{cfg: cfg, node: n, metrics: newMetrics(n)}
+	s := &Server{cfg: cfg, node: n, metrics: newMetrics(n), limits: newLimits()}
 	s.ctx, s.cancel = context.WithCancel(context.Background())
 	s.routes = s.newRouter()
 	s.http = &fasthttp.Server{
@@ -56,7 +61,7 @@ func New(n *node.Node, cfg Config) *Server {
 		ErrorHandler:   refuseRequest,
 		Logger:         quiet{},
 
-		Concurrency:    maxConnections,
+		Concurrency:    cfg.MaxConnections,
 		ReadBufferSize: maxHeader,
 		ReadTimeout:    readTimeout,
 		WriteTimeout:   writeTimeout,
@@ -102,7 +107,7 @@ func (s *Server) handle(ctx *fasthttp.RequestCtx) {
 	defer func() {
 		if fault := recover(); fault != nil {
 			ctx.Response.Reset()
-			writeProblem(ctx, s.problemFor(fmt.Errorf("panic: %v\n%s", fault, debug.Stack())))
+			writeProblem(ctx, s.refusal(ctx, fmt.Errorf("panic: %v\n%s", fault, debug.Stack())))
 		}
 		s.metrics.observe(kind, ctx.Response.StatusCode(), time.Since(ctx.Time()))
 	}()
@@ -111,15 +116,23 @@ func (s *Server) handle(ctx *fasthttp.RequestCtx) {
 	}
 	// Path() would decode it and collapse its slashes.
 	path := ctx.URI().PathOriginal()
-	if (ctx.IsGet() || ctx.IsHead()) && !isOwn(path) {
-		s.redirect(ctx, path)
-		return
+	if ctx.IsGet() || ctx.IsHead() || isForm(ctx) {
+		if !isOwn(path) {
+			s.redirect(ctx, path, pageExpired)
+			return
+		}
+		if code, found := bytes.CutPrefix(path, []byte(servicePath)); found {
+			s.redirect(ctx, code, pageNotFound)
+			return
+		}
 	}
 	kind = kindAPI
 	if bytes.HasPrefix(path, []byte("/-/")) {
 		kind = kindOperations
 	}
-	s.routes.serve(ctx, string(path))
+	if !s.crossOrigin(ctx) {
+		s.routes.serve(ctx, string(path))
+	}
 }
 
 func isOwn(path []byte) bool {

@@ -28,7 +28,7 @@ func (c *Client) download(ctx context.Context, path string) (resp *http.Response
 			return false, err
 		}
 		req.Header.Set("Authorization", c.authorization)
-		if resp, err = http.DefaultClient.Do(req); err != nil {
+		if resp, err = http.DefaultClient.Do(req); err != nil { //nolint:bodyclose // The caller closes it.
 			return true, unreachable(base, err)
 		}
 		if resp.StatusCode == http.StatusOK {

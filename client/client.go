@@ -5,6 +5,7 @@
 package client
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -12,6 +13,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -83,7 +85,7 @@ func (c *Client) Close() { c.http.CloseIdleConnections() }
 // call is one request, and afterwards its outcome.
 type call struct {
 	method, path string
-	// in is sent as JSON, unless it is []byte. The answer is decoded into out, unless that is nil.
+	// in is sent as JSON, unless it is []byte. The answer is decoded into out, unless that is nil or *[]byte.
 	in, out any
 	headers map[string]string
 	// once means that the request may be sent again only if it never left.
@@ -109,9 +111,11 @@ func (c *Client) failover(ctx context.Context, attempt func(base string) (retry 
 			c.preferred.Store(int64(at))
 			return failure
 		}
-		// An answer says more than another node's silence.
-		if StatusOf(err) == 0 || StatusOf(failure) != 0 {
+		// An answer says more than other nodes' silence.
+		if StatusOf(failure) != 0 {
 			err = failure
+		} else if StatusOf(err) == 0 && i < len(c.urls) {
+			err = errors.Join(err, failure)
 		}
 		if i >= len(c.urls)-1 && StatusOf(failure) != 0 {
 			break
@@ -147,9 +151,13 @@ func (c *Client) do(ctx context.Context, call *call) error {
 			// 502 and 504 come from a balancer whose node has gone.
 			unsure := call.status >= http.StatusBadGateway
 			call.repeated = call.repeated || unsure
-			return unsure && !call.once, problemIn(call.status, resp.Body())
+			p := problemIn(call.status, resp.Body())
+			p.RetryAfter, _ = strconv.Atoi(string(resp.Header.Peek(fasthttp.HeaderRetryAfter))) // Zero if there is none.
+			return unsure && !call.once, p
 		}
-		if call.out != nil && json.Unmarshal(resp.Body(), call.out) != nil {
+		if raw, ok := call.out.(*[]byte); ok {
+			*raw = bytes.Clone(resp.Body())
+		} else if call.out != nil && json.Unmarshal(resp.Body(), call.out) != nil {
 			return false, fmt.Errorf("%s did not answer with JSON; is it a Hopring node?", base)
 		}
 		return false, nil
@@ -186,14 +194,4 @@ func problemIn(status int, body []byte) *Problem {
 	}
 	p.Status = status
 	return p
-}
-
-// fetch makes a call and returns its answer.
-func fetch[T any](ctx context.Context, c *Client, call *call) (*T, error) {
-	out := new(T)
-	call.out = out
-	if err := c.do(ctx, call); err != nil {
-		return nil, err
-	}
-	return out, nil
 }

@@ -9,13 +9,6 @@ import (
 	"hopring/internal/wire"
 )
 
-// The shapes of the cluster's routes.
-type (
-	Status  = wire.Status
-	Removal = wire.Removal
-	Setting = wire.Setting
-)
-
 // Status describes the cluster.
 func (c *Client) Status(ctx context.Context) (*Status, error) {
 	return fetch[Status](ctx, c, &call{method: http.MethodGet, path: "/api/v1/cluster"})
@@ -29,11 +22,7 @@ func (c *Client) Remove(ctx context.Context, name string, force, dryRun bool) (*
 
 // Settings lists the settings.
 func (c *Client) Settings(ctx context.Context) ([]Setting, error) {
-	list, err := fetch[wire.Settings](ctx, c, &call{method: http.MethodGet, path: "/api/v1/settings"})
-	if err != nil {
-		return nil, err
-	}
-	return list.Items, nil
+	return fetchList[Setting](ctx, c, "/api/v1/settings")
 }
 
 // SetSetting changes a setting on every node. A nil value puts the default back.

@@ -1,49 +1,34 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
+	"errors"
+	"iter"
 	"net/http"
 	"net/url"
+	"strconv"
+	"time"
 
 	"github.com/valyala/fasthttp"
 
 	"hopring/internal/wire"
 )
 
-// The shapes of the API, under names that other modules can use.
-type (
-	Link       = wire.Link
-	LinkFields = wire.LinkFields
-	CreateLink = wire.CreateLink
-	PatchLink  = wire.PatchLink
-	BatchItem  = wire.BatchItem
-)
-
-// Set returns a field with a value.
-func Set[T any](value T) wire.Optional[T] { return wire.Set(value) }
-
-// Null returns a field that clears what it names.
-func Null[T any]() wire.Optional[T] { return wire.Null[T]() }
-
 // Ref names a link. An empty Domain is the default one.
-type Ref struct{ Code, Domain string }
-
-func (r Ref) path(rest string, query url.Values) string {
-	if r.Domain != "" {
-		if query == nil {
-			query = url.Values{}
-		}
-		query.Set("domain", r.Domain)
-	}
-	return withQuery("/api/v1/urls/"+url.PathEscape(r.Code)+rest, query)
+type Ref struct {
+	Code, Domain string
+	// IfMatch, if not empty, is the ETag that the link must still have for a change to be made.
+	IfMatch string
 }
 
-func withQuery(path string, query url.Values) string {
-	if len(query) == 0 {
-		return path
+func (r Ref) call(method, rest string) *call {
+	c := &call{method: method, path: withQuery("/api/v1/urls/"+url.PathEscape(r.Code)+rest, url.Values{"domain": {r.Domain}})}
+	if r.IfMatch != "" {
+		c.headers, c.once = map[string]string{"If-Match": r.IfMatch}, true
 	}
-	return path + "?" + query.Encode()
+	return c
 }
 
 func repeatable() map[string]string { return map[string]string{"Idempotency-Key": rand.Text()} }
@@ -55,32 +40,67 @@ func (c *Client) Create(ctx context.Context, request CreateLink) (link *Link, re
 	return link, call.status == http.StatusOK, err
 }
 
-// CreateBatch makes up to 1,000 links, and returns what came of each.
+// CreateBatch makes up to 1,000 links, and returns what came of each. It waits out the limit on writes, so an import is slowed and not failed.
 func (c *Client) CreateBatch(ctx context.Context, requests []CreateLink) ([]BatchItem, error) {
-	result, err := fetch[wire.BatchResult](ctx, c, &call{method: http.MethodPost, path: "/api/v1/urls/batch", in: wire.Batch{Items: requests}, headers: repeatable()})
-	if err != nil {
-		return nil, err
+	call := &call{method: http.MethodPost, path: "/api/v1/urls/batch", in: wire.Batch{Items: requests}, headers: repeatable()}
+	for {
+		result, err := fetch[wire.BatchResult](ctx, c, call)
+		if err == nil {
+			return result.Items, nil
+		}
+		p, _ := errors.AsType[*Problem](err)
+		if StatusOf(err) != http.StatusTooManyRequests {
+			return nil, err
+		}
+		select {
+		case <-time.After(time.Duration(max(p.RetryAfter, 1)) * time.Second):
+		case <-ctx.Done():
+			return nil, errors.Join(err, ctx.Err())
+		}
 	}
-	return result.Items, nil
 }
 
 // Get reads a link.
 func (c *Client) Get(ctx context.Context, ref Ref) (*Link, error) {
-	return fetch[Link](ctx, c, &call{method: http.MethodGet, path: ref.path("", nil)})
+	return fetch[Link](ctx, c, ref.call(http.MethodGet, ""))
 }
 
 // Update changes the fields that the patch has.
 func (c *Client) Update(ctx context.Context, ref Ref, patch PatchLink) (*Link, error) {
-	return fetch[Link](ctx, c, &call{method: http.MethodPatch, path: ref.path("", nil), in: patch})
+	call := ref.call(http.MethodPatch, "")
+	call.in = patch
+	return fetch[Link](ctx, c, call)
 }
 
 // Delete removes a link.
 func (c *Client) Delete(ctx context.Context, ref Ref) error {
-	call := &call{method: http.MethodDelete, path: ref.path("", nil)}
-	if err := c.do(ctx, call); !call.repeated || StatusOf(err) != http.StatusNotFound {
-		return err
-	}
-	return nil
+	return c.remove(ctx, ref.call(http.MethodDelete, ""))
+}
+
+// History returns a link's last changes, newest first.
+func (c *Client) History(ctx context.Context, ref Ref) ([]Change, error) {
+	return fetchList[Change](ctx, c, ref.call(http.MethodGet, "/history").path)
+}
+
+// QR returns a QR code of a link's short URL, as "png" or "svg", at least size pixels wide.
+func (c *Client) QR(ctx context.Context, ref Ref, format string, size int) (picture []byte, err error) {
+	query := url.Values{"domain": {ref.Domain}, "format": {format}, "size": {strconv.Itoa(size)}}
+	err = c.do(ctx, &call{method: http.MethodGet, path: withQuery("/api/v1/urls/"+url.PathEscape(ref.Code)+"/qr", query), out: &picture})
+	return picture, err
+}
+
+// Filter picks links. An empty field matches all.
+type Filter struct {
+	// Text is looked for in the code, destination, title and tags. URL is the whole destination.
+	Text, Tag, URL, Owner, Domain string
+	// PageSize is how many to ask for at a time; zero for the most.
+	PageSize int
+}
+
+// Links yields the links that pass a filter, newest first.
+func (c *Client) Links(ctx context.Context, f Filter) iter.Seq2[Link, error] {
+	query := url.Values{"q": {f.Text}, "tag": {f.Tag}, "long_url": {f.URL}, "owner": {f.Owner}, "domain": {f.Domain}}
+	return fetchAll[Link](ctx, c, "/api/v1/urls", query, min(cmp.Or(f.PageSize, maxPage), maxPage))
 }
 
 // Visit asks for a path as a visitor would, without a key, and returns the answer without following it.

@@ -21,7 +21,7 @@ groups:
         annotations:
           summary: "Shard {{ $labels.group }} has a replica that is down or not catching up."
       - alert: HopringFrequentElections
-        expr: max by (group) (increase(hopring_group_term[15m])) > 10
+        expr: max by (group) (increase(hopring_group_terms_total[15m])) > 10
         labels: {severity: warning}
         annotations:
           summary: "Group {{ $labels.group }} keeps electing leaders."

@@ -36,9 +36,7 @@ func (c *Control) changed(t *txn) error {
 
 func foundControl(t *txn, f *pb.Founding) {
 	t.put(rowCluster, nil, f.Cluster)
-	for _, key := range f.Keys {
-		t.put(rowKey, key.Hash, key)
-	}
+	t.putData(&pb.ControlData{Keys: f.Keys, Users: []*pb.User{f.Admin}})
 }
 
 func (c *Control) run(t *txn, command *pb.Command) *pb.Result {
@@ -58,9 +56,26 @@ func (c *Control) run(t *txn, command *pb.Command) *pb.Result {
 	case *pb.Command_Place:
 		return editCluster(t, op.Place, place)
 	case *pb.Command_SetSetting:
-		return editCluster(t, op.SetSetting, setSetting)
+		return editCluster(t, op.SetSetting, t.setSetting)
 	case *pb.Command_Restore:
 		return editCluster(t, op.Restore, t.restore)
+	case *pb.Command_CreateUser:
+		return createUser(t, op.CreateUser)
+	case *pb.Command_UpdateUser:
+		return updateUser(t, op.UpdateUser)
+	case *pb.Command_CreateKey:
+		return createKey(t, op.CreateKey)
+	case *pb.Command_RevokeKey:
+		return revokeKey(t, op.RevokeKey)
+	case *pb.Command_Recover:
+		return recoverAdmin(t, op.Recover)
+	case *pb.Command_SetDomain:
+		return setDomain(t, op.SetDomain)
+	case *pb.Command_DeleteDomain:
+		t.delete(rowDomain, []byte(op.DeleteDomain))
+		return done
+	case *pb.Command_ChangeBlocklist:
+		return changeBlocklist(t, op.ChangeBlocklist)
 	}
 	return nil
 }
@@ -88,7 +103,10 @@ func leaseIDs(c *pb.Cluster, lease *pb.LeaseIDs) *pb.Result {
 	return &pb.Result{FirstId: c.NextId - lease.Count}
 }
 
-func setSetting(c *pb.Cluster, s *pb.SetSetting) *pb.Result {
+func (t *txn) setSetting(c *pb.Cluster, s *pb.SetSetting) *pb.Result {
+	if host := link.Host(s.GetValue()); s.Name == "base_url" && host != "" && t.get(rowDomain, []byte(host), &pb.Domain{}) {
+		return refuse("base_url: %s is a registered domain with codes of its own, so the default domain's links would not answer there", host)
+	}
 	if c.Settings == nil {
 		c.Settings = map[string]string{}
 	}

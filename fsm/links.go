@@ -23,12 +23,9 @@ type spot struct {
 
 func (p spot) link() *pb.Link { return p.bucket.Links[p.i] }
 
-// replace puts l where another link was, and keeps the claim index true.
+// replace puts l where another link was.
 func (t *txn) replace(p spot, l *pb.Link) {
-	domain := link.Domain(p.key)
-	if old := link.Claim(domain, p.link()); old != nil && !bytes.Equal(old, link.Claim(domain, l)) {
-		t.delete(rowClaim, old)
-	}
+	t.reindex(p.key, p.link(), l)
 	p.bucket.Links[p.i] = l
 	t.put(rowLinks, p.key, p.bucket)
 	t.changed = append(t.changed, p.key)
@@ -58,16 +55,8 @@ func createLink(t *txn, c *pb.CreateLink) *pb.Result {
 		t.changed = append(t.changed, c.Key)
 	}
 	t.put(rowLinks, c.Key, &pb.Bucket{Links: []*pb.Link{l}})
-	t.enter(c.Key, claim)
+	t.reindex(c.Key, nil, l)
 	return done
-}
-
-// enter counts and indexes a link that is new to the shard.
-func (t *txn) enter(key []byte, claim []byte) {
-	t.links++
-	if claim != nil {
-		t.set(rowClaim, claim, key)
-	}
 }
 
 // claimed finds the link that has a claim.
@@ -84,15 +73,17 @@ func (t *txn) claimed(claim []byte) (p spot, found bool) {
 func (t *txn) repeat(p spot, l *pb.Link) *pb.Result {
 	earlier := p.link()
 	if l.Request != nil && bytes.Equal(earlier.Request, l.Request) {
-		if earlier.Url != l.Url && earlier.Revision == 0 {
+		// A default expiry and a password's salt differ between two sendings of one request.
+		differs := func(f pb.Field) bool { return f != pb.Field_FIELD_EXPIRY && f != pb.Field_FIELD_PASSWORD }
+		if earlier.Revision == 0 && (slices.ContainsFunc(link.Difference(earlier, l).Fields, differs) || (earlier.PasswordHash == "") != (l.PasswordHash == "")) {
 			return outcome(pb.Outcome_OUTCOME_KEY_MISUSED)
 		}
 		return t.withLink(pb.Outcome_OUTCOME_REPEATED, p)
 	}
 	if earlier.ExpiresAt != 0 && (l.ExpiresAt == 0 || l.ExpiresAt > earlier.ExpiresAt) {
 		renewed := earlier.CloneVT()
-		renewed.ExpiresAt, renewed.UpdatedAt, renewed.Revision = l.ExpiresAt, l.CreatedAt, earlier.Revision+1
-		t.replace(p, renewed)
+		renewed.ExpiresAt = l.ExpiresAt
+		t.revise(p, renewed, l.Owner, l.CreatedAt)
 	}
 	return t.withLink(pb.Outcome_OUTCOME_REUSED, p)
 }
@@ -106,7 +97,17 @@ func (t *txn) find(s *pb.Subject) (spot, *pb.Result) {
 	if !link.Allows(p.link(), s.Caller) {
 		return p, outcome(pb.Outcome_OUTCOME_NOT_OWNER)
 	}
+	if len(s.IfMatch) > 0 && !slices.Contains(s.IfMatch, link.ETag(p.link())) {
+		return p, outcome(pb.Outcome_OUTCOME_CHANGED)
+	}
 	return p, nil
+}
+
+// withID finds a link that has not been deleted.
+func (r *rows) withID(key []byte, nonce uint32) (p spot, found bool) {
+	p = spot{key: key, bucket: r.bucket(key)}
+	p.i = slices.IndexFunc(p.bucket.Links, func(l *pb.Link) bool { return l.Nonce == nonce && !l.Deleted })
+	return p, p.i >= 0
 }
 
 func updateLink(t *txn, u *pb.UpdateLink) *pb.Result {
@@ -114,14 +115,16 @@ func updateLink(t *txn, u *pb.UpdateLink) *pb.Result {
 	if refusal != nil {
 		return refusal
 	}
-	if l := link.Edited(p.link(), u.Edit); !l.EqualVT(p.link()) {
+	l := link.Edited(p.link(), u.Edit)
+	if l == nil {
+		return nil
+	}
+	if !l.EqualVT(p.link()) {
 		if l.Reusable {
 			// Its code is in the slot of its reuse claim, so it cannot take up the other kind.
 			l.Reusable, l.Request = false, nil
 		}
-		l.UpdatedAt = u.At
-		l.Revision++
-		t.replace(p, l)
+		t.revise(p, l, u.Subject.Caller.User, u.At)
 	}
 	return t.withLink(pb.Outcome_OUTCOME_DONE, p)
 }
@@ -131,9 +134,44 @@ func deleteLink(t *txn, d *pb.DeleteLink) *pb.Result {
 	if refusal != nil {
 		return refusal
 	}
+	t.erase(p)
+	return done
+}
+
+func purge(t *txn, expired *pb.Purge) *pb.Result {
+	for _, id := range expired.Links {
+		// It may have been renewed since the leader looked.
+		if p, found := t.withID(id.Key, id.Nonce); found && link.Expired(p.link().ExpiresAt, expired.Before) {
+			t.erase(p)
+		}
+	}
+	return done
+}
+
+// erase deletes a link with all that is kept about it, and leaves a trace of who had the code.
+func (t *txn) erase(p spot) {
 	l := p.link()
-	t.links--
 	t.delete(rowClicks, clicksKey(p.key, l.Nonce))
+	for _, revision := range keptRevisions(l) {
+		t.delete(rowChange, changeKey(p.key, l.Nonce, revision))
+	}
 	t.replace(p, &pb.Link{Code: l.Code, Owner: l.Owner, Custom: l.Custom, Deleted: true})
+}
+
+func spendVisit(t *txn, id *pb.LinkID) *pb.Result {
+	p, found := t.withID(id.Key, id.Nonce)
+	switch {
+	case !found:
+		return outcome(pb.Outcome_OUTCOME_NOT_FOUND)
+	case link.UsedUp(p.link()):
+		return outcome(pb.Outcome_OUTCOME_USED_UP)
+	case p.link().MaxVisits > 0:
+		p.link().Visits++
+		t.put(rowLinks, p.key, p.bucket)
+		// From now on the caches can refuse visitors by themselves.
+		if link.UsedUp(p.link()) {
+			t.changed = append(t.changed, p.key)
+		}
+	}
 	return done
 }

@@ -156,7 +156,7 @@ func (m *Machine) Apply(entries []Entry) []*pb.Answer {
 	if err == nil {
 		err = m.rules.changed(t)
 	}
-	if err == nil && t.touched[rowLinks] {
+	if err == nil && t.wroteLinks {
 		err = m.tendFilter()
 	}
 	if err != nil {

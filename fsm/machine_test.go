@@ -56,7 +56,7 @@ func (f *fixture) do(command *pb.Command) *pb.Result {
 }
 
 func (f *fixture) clicks(code string) uint64 {
-	reply, err := f.Lookup(link.Key("", code), true)
+	reply, err := f.Lookup(&pb.LookupRequest{Key: link.Key("", code), WithClicks: true})
 	check(f.t, err)
 	return reply.Clicks[0]
 }
@@ -162,7 +162,7 @@ func TestASnapshotReplacesTheStateWholeOrNotAtAll(t *testing.T) {
 	}
 
 	check(t, target.Drop())
-	if _, err := target.Lookup(link.Key("", "s1"), false); !errors.Is(err, ErrNoState) || newFixture(t, fs.CrashClone(vfs.CrashCloneCfg{})).Applied().Index != 0 {
+	if _, err := target.Lookup(&pb.LookupRequest{Key: link.Key("", "s1")}); !errors.Is(err, ErrNoState) || newFixture(t, fs.CrashClone(vfs.CrashCloneCfg{})).Applied().Index != 0 {
 		t.Errorf("after a drop: %v", err)
 	}
 }
@@ -185,13 +185,13 @@ func TestNewerCommandsStopTheMachine(t *testing.T) {
 func TestTheFilterNeverHidesALink(t *testing.T) {
 	f := newFixture(t, vfs.NewMem())
 	const perBatch, batches = 1000, 3 * minFilter / 2 / 1000
-	send := func(batch int) []*pb.Result {
+	send := func(batch int) {
 		var commands []*pb.Command
 		for i := range perBatch {
 			commands = append(commands, create(&pb.Link{Code: fmt.Sprint(batch, "-", i)}))
 		}
 		f.sequence++
-		return f.send(&pb.Batch{Sequence: f.sequence, Floor: f.sequence, Commands: commands}).Results
+		f.send(&pb.Batch{Sequence: f.sequence, Floor: f.sequence, Commands: commands})
 	}
 	// It outgrows its first filter on the way, and the second is built while links arrive.
 	for batch := range batches {
@@ -205,5 +205,33 @@ func TestTheFilterNeverHidesALink(t *testing.T) {
 	}
 	if f.Applied().Links != perBatch*batches || f.filter.capacity == minFilter || !f.filter.lacks(rowLinks, link.Key("", "other")) {
 		t.Errorf("%d links, and a filter for %d", f.Applied().Links, f.filter.capacity)
+	}
+}
+
+func TestAPurgeLeavesOnlyATrace(t *testing.T) {
+	f := newFixture(t, vfs.NewMem())
+	subject := &pb.Subject{Key: link.Key("", "a"), Code: "a", Caller: &pb.Caller{Admin: true}}
+	f.do(create(&pb.Link{Code: "a", Owner: "one", Url: "u", Tags: []string{"t"}, Request: []byte("request"), ExpiresAt: 100}))
+	f.do(click("a", 0))
+	for i := range 30 {
+		edit := &pb.Edit{Fields: []pb.Field{pb.Field_FIELD_TAGS}, Values: &pb.Link{Tags: []string{fmt.Sprint(i)}}}
+		f.do(&pb.Command{Op: &pb.Command_UpdateLink{UpdateLink: &pb.UpdateLink{Subject: subject, Edit: edit}}})
+	}
+	rows := func() (counts [5]int) {
+		for i, kind := range []byte{rowLinks, rowClicks, rowClaim, rowIndex, rowChange} {
+			for range f.read().scan(kind, nil, nil) {
+				counts[i]++
+			}
+		}
+		return counts
+	}
+	for _, step := range []struct {
+		before int64
+		want   [5]int
+	}{{100, [5]int{1, 1, 1, 5, 20}}, {101, [5]int{1, 0, 0, 0, 0}}} {
+		f.do(&pb.Command{Op: &pb.Command_Purge{Purge: &pb.Purge{Links: []*pb.LinkID{{Key: subject.Key}}, Before: step.before}}})
+		if got := rows(); got != step.want {
+			t.Errorf("purging what expired before %d left the rows %v, want %v", step.before, got, step.want)
+		}
 	}
 }

@@ -53,7 +53,7 @@ func addMember(c *pb.Cluster, add *pb.AddMember) *pb.Result {
 // newRoster ends a change that calls for a new placement.
 func newRoster(c *pb.Cluster) *pb.Result {
 	if findMember(c, canVote) == nil {
-		return refuse("that would leave no node that can vote")
+		return refuse("that would leave no node that can vote; one must stay, without --read-only")
 	}
 	c.Roster++
 	return done
@@ -99,7 +99,7 @@ func expel(c *pb.Cluster, id string) *pb.Result {
 		return refuse("the node is not leaving")
 	}
 	c.Members = slices.DeleteFunc(c.Members, func(o *pb.Member) bool { return o == m })
-	c.Removed = append(c.Removed, id)
+	c.Removed, c.RemovedNames = append(c.Removed, id), append(c.RemovedNames, m.Name)
 	return newRoster(c)
 }
 

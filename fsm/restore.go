@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"hopring/internal/auth"
-	"hopring/internal/link"
 	"hopring/internal/pb"
 	"hopring/internal/settings"
 )
@@ -22,7 +21,12 @@ func putHoldings(t *txn, put *pb.Holdings) *pb.Result {
 			if l.Deleted {
 				continue
 			}
-			t.enter(h.Key, link.Claim(link.Domain(h.Key), l))
+			t.reindex(h.Key, nil, l)
+			if i < len(h.Histories) {
+				for _, change := range h.Histories[i].Changes {
+					t.put(rowChange, changeKey(h.Key, l.Nonce, change.Revision), change)
+				}
+			}
 			if i < len(h.Clicks) && h.Clicks[i] > 0 {
 				t.set(rowClicks, clicksKey(h.Key, l.Nonce), binary.AppendUvarint(nil, h.Clicks[i]))
 			}
@@ -33,8 +37,8 @@ func putHoldings(t *txn, put *pb.Holdings) *pb.Result {
 
 // CheckData refuses control data that would stop the machine or lock everyone out.
 func CheckData(data *pb.ControlData) error {
-	if len(data.Keys) == 0 || slices.ContainsFunc(data.Keys, func(k *pb.Key) bool { return len(k.Hash) != len(auth.KeyHash{}) }) {
-		return errors.New("it has no usable API key")
+	if !slices.ContainsFunc(data.Users, isAdmin) || slices.ContainsFunc(data.Keys, func(k *pb.Key) bool { return len(k.Hash) != len(auth.KeyHash{}) }) {
+		return errors.New("it has no admin, or a malformed key")
 	}
 	_, err := settings.Read(data.Settings)
 	return err
@@ -51,18 +55,26 @@ func (t *txn) restore(c *pb.Cluster, r *pb.Restore) *pb.Result {
 		c.Restoring = ""
 	case pb.Restore_FINISH:
 		c.Restoring, c.Restored = "", r.Checksum
-		c.Settings, c.CodeKey = r.Data.Settings, r.CodeKey
-		t.clear(rowKey)
-		for _, key := range r.Data.Keys {
-			t.put(rowKey, key.Hash, key)
+		c.Settings, c.VisitorKey, c.CodeKey = r.Data.Settings, r.Data.VisitorKey, r.CodeKey
+		for _, kind := range viewRows {
+			bounds := kindBounds(t.group, kind)
+			t.fail(t.batch.DeleteRange(bounds.LowerBound, bounds.UpperBound, nil))
 		}
+		t.replaced = true
+		t.putData(r.Data)
 	}
 	return done
 }
 
-// clear deletes every row of a kind.
-func (t *txn) clear(kind byte) {
-	t.touched[kind] = true
-	bounds := kindBounds(t.group, kind)
-	t.fail(t.batch.DeleteRange(bounds.LowerBound, bounds.UpperBound, nil))
+func (t *txn) putData(data *pb.ControlData) {
+	for _, u := range data.Users {
+		t.putUser(u)
+	}
+	for _, k := range data.Keys {
+		t.put(rowKey, keyRow(k), k)
+	}
+	for _, d := range data.Domains {
+		t.put(rowDomain, []byte(d.Name), d)
+	}
+	changeBlocklist(t, &pb.ChangeBlocklist{Add: data.Blocklist})
 }

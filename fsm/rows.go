@@ -1,8 +1,10 @@
 package fsm
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"iter"
 
 	"github.com/cockroachdb/pebble/v2"
 
@@ -50,29 +52,47 @@ func (r *rows) get(kind byte, rest []byte, into record) bool {
 	return r.with(kind, rest, into.UnmarshalVT)
 }
 
-// each calls use on every row of a kind, in order, until it fails.
-func (r *rows) each(kind byte, use func(rest, value []byte) error) {
-	iter, err := r.from.NewIter(kindBounds(r.group, kind))
-	if err != nil {
-		r.fail(err)
-		return
+// scan yields the rows of a kind that start with prefix, in order, from prefix and then from. Each is valid until the next.
+func (r *rows) scan(kind byte, prefix, from []byte) iter.Seq2[[]byte, []byte] {
+	return func(yield func(rest, value []byte) bool) {
+		it, err := r.from.NewIter(kindBounds(r.group, kind))
+		if err != nil {
+			r.fail(err)
+			return
+		}
+		ok := it.SeekGE(append(rowKeyOf(r.group, kind, prefix), from...))
+		for ok && r.err == nil && bytes.HasPrefix(it.Key()[rowPrefix:], prefix) && yield(it.Key()[rowPrefix:], it.Value()) {
+			ok = it.Next()
+		}
+		r.fail(it.Close())
 	}
-	for ok := iter.First(); ok && r.err == nil; ok = iter.Next() {
-		r.fail(use(iter.Key()[rowPrefix:], iter.Value()))
-	}
-	r.fail(iter.Close())
 }
 
 // txn is the changes of one round of applying. It reads its own writes.
 type txn struct {
 	rows
 	batch *pebble.Batch
-	// touched marks each kind of row that was written.
-	touched [256]bool
+	// wroteLinks is set by any write to a link's row.
+	wroteLinks bool
+	// written lists, in the control group, the rows that the view must read again; replaced means all.
+	written  []rowID
+	replaced bool
 	// changed lists the link keys whose cached copies are out of date.
 	changed [][]byte
 	// links is how many more links there are than before.
 	links int
+}
+
+type rowID struct {
+	kind byte
+	rest string
+}
+
+func (t *txn) note(kind byte, rest []byte) {
+	t.wroteLinks = t.wroteLinks || kind == rowLinks
+	if t.group == ring.Control && kind != rowApplied && kind != rowSender {
+		t.written = append(t.written, rowID{kind, string(rest)})
+	}
 }
 
 func (s *Store) begin(g ring.Group) *txn {
@@ -81,19 +101,19 @@ func (s *Store) begin(g ring.Group) *txn {
 }
 
 func (t *txn) put(kind byte, rest []byte, m storage.Message) {
-	t.touched[kind] = true
+	t.note(kind, rest)
 	t.filter.add(kind, rest)
 	t.fail(storage.Put(t.batch, rowKeyOf(t.group, kind, rest), m))
 }
 
 func (t *txn) set(kind byte, rest, value []byte) {
-	t.touched[kind] = true
+	t.note(kind, rest)
 	t.filter.add(kind, rest)
 	t.fail(t.batch.Set(rowKeyOf(t.group, kind, rest), value, nil))
 }
 
 func (t *txn) delete(kind byte, rest []byte) {
-	t.touched[kind] = true
+	t.note(kind, rest)
 	t.fail(t.batch.Delete(rowKeyOf(t.group, kind, rest), nil))
 }
 

@@ -42,6 +42,10 @@ func (s *Shard) run(t *txn, command *pb.Command) *pb.Result {
 		return addClicks(t, op.AddClicks)
 	case *pb.Command_PutHoldings:
 		return putHoldings(t, op.PutHoldings)
+	case *pb.Command_SpendVisit:
+		return spendVisit(t, op.SpendVisit)
+	case *pb.Command_Purge:
+		return purge(t, op.Purge)
 	}
 	return nil
 }
@@ -58,19 +62,26 @@ func (s *Shard) changed(t *txn) error {
 }
 
 // Lookup returns the links under a key as this replica has them.
-func (s *Shard) Lookup(key []byte, withClicks bool) (*pb.LookupReply, error) {
+func (s *Shard) Lookup(request *pb.LookupRequest) (*pb.LookupReply, error) {
 	// Taken first, so that the links are at least that new.
 	reply := &pb.LookupReply{Applied: s.Applied().Index}
 	r := s.read()
-	reply.Bucket = r.bucket(key)
-	if withClicks {
-		for _, l := range reply.Bucket.Links {
-			reply.Clicks = append(reply.Clicks, r.clicks(key, l))
+	reply.Bucket = r.bucket(request.Key)
+	for _, l := range reply.Bucket.Links {
+		if request.WithClicks {
+			reply.Clicks = append(reply.Clicks, r.clicks(request.Key, l))
+		}
+		if request.WithHistory {
+			reply.Histories = append(reply.Histories, r.history(request.Key, l))
 		}
 	}
-	// A shard that was dropped meanwhile looks empty, which must not pass for "no such link".
-	if now := s.Applied().Index; now == 0 || now < reply.Applied {
-		return nil, ErrNoState
+	return reply, s.checkRead(r, reply.Applied)
+}
+
+// checkRead ends a read that began at index. A shard that was dropped meanwhile looks empty, which must not pass for "no such link".
+func (s *Shard) checkRead(r *rows, index uint64) error {
+	if now := s.Applied().Index; now == 0 || now < index {
+		return ErrNoState
 	}
-	return reply, r.err
+	return r.err
 }

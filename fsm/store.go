@@ -35,9 +35,14 @@ const (
 	rowLinks  = 'l' // link key: pb.Bucket
 	rowClicks = 'c' // link key, 0, nonce: a varint
 	rowClaim  = 'r' // claim: link key
+	rowIndex  = 'i' // term, position: nothing
+	rowChange = 'h' // link key, 0, nonce, revision modulo link.KeptChanges: pb.Change
 
 	rowCluster = 'C' // nothing: pb.Cluster
-	rowKey     = 'K' // hash: pb.Key
+	rowUser    = 'U' // case-folded alias: pb.User
+	rowKey     = 'K' // alias, 0, hash: pb.Key
+	rowDomain  = 'D' // name: pb.Domain
+	rowBlocked = 'B' // host: nothing
 )
 
 func rowKeyOf[T string | []byte](g ring.Group, kind byte, rest T) []byte {

@@ -22,8 +22,6 @@ const (
 
 // Backup is a backup that is known to have a source for every shard.
 type Backup struct {
-	// Links is about how many it will hold.
-	Links uint64
 	// Unconfirmed lists the groups that are taken from a survivor, without a leader's word that it has everything.
 	Unconfirmed []string
 
@@ -46,7 +44,6 @@ func (n *Node) BeginBackup(ctx context.Context, stale bool) (*Backup, error) {
 	}
 	b := &Backup{node: n, stale: stale}
 	for _, g := range n.facts(ctx).Groups() {
-		b.Links += g.Applied.Links
 		if stale && g.Leader == "" {
 			if g.Freshest == "" {
 				return nil, Refusal(fmt.Sprintf("no running node has a copy of %s; start one that held it", ring.Name(g.ID)))
@@ -83,9 +80,7 @@ func (b *Backup) Stream(ctx context.Context, out io.Writer) error {
 		}
 	}
 	// Read last, so that it knows every owner of the links above.
-	ctx, cancel := context.WithTimeout(ctx, route.Patience)
-	defer cancel()
-	view, err := n.freshView(ctx)
+	view, err := n.FreshView(ctx)
 	if err != nil && !b.stale {
 		return err
 	}

@@ -6,9 +6,11 @@ import (
 	"time"
 
 	"hopring/fsm"
+	"hopring/internal/auth"
 	"hopring/internal/codes"
 	"hopring/internal/pb"
 	"hopring/internal/peer"
+	"hopring/internal/route"
 	"hopring/internal/settings"
 	"hopring/ring"
 )
@@ -24,8 +26,10 @@ func (n *Node) View() (*fsm.View, error) {
 	return nil, ErrStarting
 }
 
-// freshView is View after catching up with the control leader, if one answers before ctx ends.
-func (n *Node) freshView(ctx context.Context) (*fsm.View, error) {
+// FreshView is View after catching up with the control leader. If none answers in time, it says so and returns the view as it is.
+func (n *Node) FreshView(ctx context.Context) (*fsm.View, error) {
+	ctx, cancel := context.WithTimeout(ctx, route.Patience)
+	defer cancel()
 	barrier, err := n.router.Barrier(ctx, ring.Control)
 	if err == nil && n.control.Await(ctx, barrier.Index) != nil {
 		err = ErrUnavailable
@@ -42,8 +46,8 @@ func (n *Node) propose(command *pb.Command) (*pb.Result, uint64, error) {
 	return result, index, err
 }
 
-// change commits a command to the control group, and returns once every node in reach has applied it.
-func (n *Node) change(ctx context.Context, command *pb.Command) error {
+// Change commits a command to the control group, and returns once every node in reach has applied it.
+func (n *Node) Change(ctx context.Context, command *pb.Command) error {
 	_, index, err := n.propose(command)
 	if err != nil {
 		return err
@@ -75,10 +79,13 @@ func (n *Node) leaseIDs() (uint64, error) {
 	return result.GetFirstId(), err
 }
 
+// RecoveryKey checks the proof that someone holds the cluster secret.
+func (n *Node) RecoveryKey() []byte { return auth.RecoveryKey(n.secret) }
+
 // SetSetting changes a setting on every node. A nil value puts the default back.
 func (n *Node) SetSetting(ctx context.Context, name string, value *string) error {
 	if err := settings.Check(name, value); err != nil {
 		return err
 	}
-	return n.change(ctx, &pb.Command{Op: &pb.Command_SetSetting{SetSetting: &pb.SetSetting{Name: name, Value: value}}})
+	return n.Change(ctx, &pb.Command{Op: &pb.Command_SetSetting{SetSetting: &pb.SetSetting{Name: name, Value: value}}})
 }

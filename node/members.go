@@ -9,7 +9,6 @@ import (
 	"hopring/internal/enrol"
 	"hopring/internal/pb"
 	"hopring/internal/peer"
-	"hopring/internal/route"
 	"hopring/internal/wire"
 )
 
@@ -25,9 +24,7 @@ func (n *Node) admit(ctx context.Context, m *pb.Member) error {
 	if _, err := n.View(); err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(ctx, route.Patience)
-	defer cancel()
-	view, err := n.freshView(ctx)
+	view, err := n.FreshView(ctx)
 	if err != nil {
 		return err
 	}
@@ -48,6 +45,9 @@ func (n *Node) admit(ctx context.Context, m *pb.Member) error {
 func (n *Node) Remove(ctx context.Context, name string, force, dryRun bool) (*wire.Removal, error) {
 	facts := n.freshFacts(ctx)
 	i := slices.IndexFunc(facts.Cluster.Members, func(m *pb.Member) bool { return m.Name == name })
+	if i < 0 && slices.Contains(facts.Cluster.RemovedNames, name) {
+		return &wire.Removal{Node: name, Moves: []wire.Move{}, Copies: len(facts.Cluster.Placement.Shards[0].Voters)}, nil
+	}
 	if i < 0 {
 		return nil, ErrNoSuchNode
 	}
@@ -59,7 +59,7 @@ func (n *Node) Remove(ctx context.Context, name string, force, dryRun bool) (*wi
 	if dryRun || m.Leaving {
 		return removal, nil
 	}
-	return removal, n.change(ctx, &pb.Command{Op: &pb.Command_Leave{Leave: &pb.Leave{Node: m.Id, Roster: facts.Cluster.Roster}}})
+	return removal, n.Change(ctx, &pb.Command{Op: &pb.Command_Leave{Leave: &pb.Leave{Node: m.Id, Roster: facts.Cluster.Roster}}})
 }
 
 func (n *Node) isRemoved(node string) bool {

@@ -156,6 +156,7 @@ func (n *Node) openNetwork() error {
 		return nil
 	})
 	peer.Lookup.Serve(n.network, n.serveLookup)
+	peer.Scan.Serve(n.network, n.serveScan)
 	peer.Report.Serve(n.network, n.serveReport)
 	peer.Await.Serve(n.network, n.serveAwait)
 	n.network.ServeStream(peer.Export, n.serveExport)

@@ -31,20 +31,39 @@ type Stored struct {
 
 // Get reads a link, linearizably.
 func (n *Node) Get(ctx context.Context, s *pb.Subject) (Stored, error) {
-	ctx, cancel := context.WithTimeout(ctx, route.Patience)
-	defer cancel()
-	reply, err := n.resolver.Read(ctx, s.Key)
+	reply, i, err := n.read(ctx, s, &pb.LookupRequest{WithClicks: true})
 	if err != nil {
 		return Stored{}, err
 	}
+	return Stored{reply.Bucket.Links[i], link.Domain(s.Key), reply.Clicks[i]}, nil
+}
+
+// History reads a link and its last changes, linearizably.
+func (n *Node) History(ctx context.Context, s *pb.Subject) (*pb.Link, []*pb.Change, error) {
+	reply, i, err := n.read(ctx, s, &pb.LookupRequest{WithHistory: true})
+	if err != nil {
+		return nil, nil, err
+	}
+	return reply.Bucket.Links[i], reply.Histories[i].Changes, nil
+}
+
+// read returns the links under a subject's key, and which of them it is.
+func (n *Node) read(ctx context.Context, s *pb.Subject, request *pb.LookupRequest) (*pb.LookupReply, int, error) {
+	ctx, cancel := context.WithTimeout(ctx, route.Patience)
+	defer cancel()
+	request.Key = s.Key
+	reply, err := n.resolver.Read(ctx, request)
+	if err != nil {
+		return nil, 0, err
+	}
 	i := link.Find(reply.Bucket.GetLinks(), s.Code)
 	if i < 0 {
-		return Stored{}, link.ErrNotFound
+		return nil, 0, link.ErrNotFound
 	}
 	if !link.Allows(reply.Bucket.Links[i], s.Caller) {
-		return Stored{}, link.ErrNotOwner
+		return nil, 0, link.ErrNotOwner
 	}
-	return Stored{reply.Bucket.Links[i], link.Domain(s.Key), reply.Clicks[i]}, nil
+	return reply, i, nil
 }
 
 // linkView returns the control state, unless links must not be read or written now.
@@ -67,7 +86,7 @@ func (n *Node) serveLookup(ctx context.Context, _ string, request *pb.LookupRequ
 		return nil, err
 	}
 	behind := n.behind(r)
-	reply, err := r.state.Lookup(request.Key, request.WithClicks)
+	reply, err := r.state.Lookup(request)
 	if err == nil {
 		reply.Behind = behind
 	}

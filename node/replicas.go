@@ -21,7 +21,7 @@ type replica struct {
 	log   raftlog.Store
 	// running is nil while the node has no part in the shard. Only keep touches it.
 	running *group.Group
-	// current is set once the state has caught up after a start or a copy.
+	// current is false while a leader is known to be well ahead: after a start, a copy or a partition.
 	current atomic.Bool
 }
 
@@ -50,7 +50,8 @@ func (n *Node) keep(r *replica, caughtUp func()) {
 		changed := *n.viewChanged.Load()
 		placed := n.control.View().Placed(r.state.Group())
 		wanted, empty := ring.Holds(placed, n.id), r.state.Applied().Index == 0
-		if empty || r.current.Load() {
+		// A replica that is short of disk cannot catch up, and others answer for it.
+		if empty || r.current.Load() || n.diskFull.Load() {
 			caughtUp()
 		}
 		var err error
@@ -63,11 +64,18 @@ func (n *Node) keep(r *replica, caughtUp func()) {
 			wait = 0
 		case r.running != nil && !wanted && n.released(r):
 			err = n.drop(r)
-		case !empty && !r.current.Load():
-			r.current.Store(n.catchUp(&r.state.Machine))
-			wait = 0
-		case r.running == nil, wanted && !empty:
+		case !empty && (!r.current.Load() || !r.running.Following()):
+			current := n.catchUp(&r.state.Machine)
+			if r.current.Swap(current) == current {
+				break
+			}
+			if wait = 0; !current {
+				n.resolver.ShardReplaced(r.state.Group())
+			}
+		case r.running == nil:
 			wait = time.Hour
+		case wanted && !empty:
+			wait = time.Second
 		}
 		if err != nil {
 			n.fail(err)

@@ -2,11 +2,11 @@ package node
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 
 	"hopring/fsm"
+	"hopring/internal/auth"
 	"hopring/internal/link"
 	"hopring/internal/pb"
 	"hopring/internal/route"
@@ -18,7 +18,7 @@ import (
 func (n *Node) BeginRestore(ctx context.Context, checksum string) (done bool, err error) {
 	ctx, cancel := context.WithTimeout(ctx, 2*route.Patience)
 	defer cancel()
-	view, err := n.freshView(ctx)
+	view, err := n.FreshView(ctx)
 	if err != nil || view.Cluster.Restoring == checksum {
 		return false, err
 	}
@@ -57,13 +57,11 @@ func (n *Node) checkEmpty(ctx context.Context) error {
 }
 
 func (n *Node) restoreStep(ctx context.Context, step *pb.Restore) error {
-	return n.change(ctx, &pb.Command{Op: &pb.Command_Restore{Restore: step}})
+	return n.Change(ctx, &pb.Command{Op: &pb.Command_Restore{Restore: step}})
 }
 
 func (n *Node) restoreView(ctx context.Context, checksum string) (*fsm.View, error) {
-	ctx, cancel := context.WithTimeout(ctx, route.Patience)
-	defer cancel()
-	view, err := n.freshView(ctx)
+	view, err := n.FreshView(ctx)
 	if err == nil && view.Cluster.Restoring != checksum {
 		err = Refusal("no restore of this backup is under way")
 	}
@@ -107,7 +105,6 @@ func (n *Node) FinishRestore(ctx context.Context, checksum string, data *pb.Cont
 		return &link.FieldError{Field: "body", Err: err}
 	}
 	// A new permutation, or the codes issued since the backup would be issued again in the same order.
-	key := make([]byte, link.CodeKeySize)
-	rand.Read(key)
+	key := auth.RandomBytes(link.CodeKeySize)
 	return n.restoreStep(ctx, &pb.Restore{Phase: pb.Restore_FINISH, Checksum: checksum, Data: data, CodeKey: key})
 }

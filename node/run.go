@@ -56,8 +56,9 @@ func (n *Node) run() error {
 	}
 	mover := reconcile.Mover{Host: n.host, Self: n.id, View: n.control.View, Reachable: n.network.Reachable, Log: n.cfg.Log}
 	n.workers.Go(func() { mover.Run(n.ctx) })
-	planner := reconcile.Planner{Leading: control.Leading, View: n.control.View, Down: n.downFor, Facts: n.facts, Propose: n.change, Log: n.cfg.Log}
+	planner := reconcile.Planner{Leading: control.Leading, View: n.control.View, Down: n.downFor, Facts: n.facts, Propose: n.Change, Log: n.cfg.Log}
 	n.workers.Go(func() { planner.Run(n.ctx) })
+	n.workers.Go(func() { n.purger().Run(n.ctx) })
 	n.codes.Prepare()
 
 	for !n.catchUp(&n.control.Machine) && n.ctx.Err() == nil {

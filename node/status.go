@@ -26,7 +26,7 @@ func (n *Node) Status(ctx context.Context) *wire.Status { return n.freshFacts(ct
 func (n *Node) freshFacts(ctx context.Context) *health.Facts {
 	soon, cancel := context.WithTimeout(ctx, statusLimit/2)
 	defer cancel()
-	_, _ = n.freshView(soon) // The status itself says when there is no leader.
+	_, _ = n.FreshView(soon) // The status itself says when there is no leader.
 	return n.facts(ctx)
 }
 
@@ -97,6 +97,9 @@ func (n *Node) Ready() error {
 func (n *Node) Writable(ctx context.Context) error {
 	if _, err := n.writeView(); err != nil {
 		return err
+	}
+	if n.draining.Load() || n.control.View().Member(n.id).GetLeaving() || n.removed.Load() {
+		return n.Ready()
 	}
 	ctx, cancel := context.WithTimeout(ctx, statusLimit)
 	defer cancel()

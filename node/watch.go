@@ -124,7 +124,7 @@ func (n *Node) describeSelf() {
 		if want.EqualVT(m) {
 			return
 		}
-		if err := n.change(n.ctx, &pb.Command{Op: &pb.Command_DescribeMember{DescribeMember: want}}); isRefusal(err) {
+		if err := n.Change(n.ctx, &pb.Command{Op: &pb.Command_DescribeMember{DescribeMember: want}}); isRefusal(err) {
 			n.fail(err)
 			return
 		}

@@ -1,14 +1,15 @@
 package node
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"math/rand/v2"
 	"time"
 
 	"hopring/fsm"
 	"hopring/internal/link"
 	"hopring/internal/pb"
+	"hopring/internal/resolve"
 	"hopring/internal/route"
 	"hopring/ring"
 )
@@ -79,7 +80,6 @@ func (n *Node) tryCreate(view *fsm.View, caller *pb.Caller, creations []*Creatio
 				continue
 			}
 		}
-		l.Nonce = rand.Uint32()
 		key := link.Key(c.Domain, l.Code)
 		p := parcels[view.ShardOf(key)]
 		if p == nil {
@@ -152,4 +152,15 @@ func (n *Node) alter(ctx context.Context, key []byte, command *pb.Command) (*pb.
 		n.resolver.LinksChanged(key)
 	}
 	return result, link.Failure(result.Outcome)
+}
+
+// SpendVisit takes one of a link's max_visits, or says why there is none to take.
+func (n *Node) SpendVisit(t *resolve.Target) error {
+	view, err := n.linkView()
+	if err != nil {
+		return err
+	}
+	id := &pb.LinkID{Key: []byte(t.Clicks.Key), Nonce: t.Clicks.Nonce}
+	result, _, err := n.router.Submit(view.ShardOf(id.Key), false, &pb.Command{Op: &pb.Command_SpendVisit{SpendVisit: id}})[0].Wait()
+	return cmp.Or(err, link.Failure(result.GetOutcome()))
 }

@@ -26,7 +26,21 @@ func TestBackupRestoresIntoAnotherShape(t *testing.T) {
 	api.expect(http.StatusNoContent, "DELETE /urls/gone", nil)
 	visit(source.Nodes[1], "kept/%C3%A9")
 	awaitClicks(api, "kept%2F%C3%A9", 1)
+	api.expect(http.StatusOK, "PATCH /urls/kept%2F%C3%A9", object{"max_visits": 5})
+	visit(source.Nodes[1], "kept/%C3%A9")
+	awaitClicks(api, "kept%2F%C3%A9", 2)
 	kept := api.get("kept%2F%C3%A9")
+	user := newUser(api, "user1", "")
+	api.expect(http.StatusCreated, "POST /domains", object{"name": "links.example", "root_url": "https://example.com/"})
+	user.create(object{"long_url": "https://example.com/", "domain": "links.example", "tags": []string{"x"}})
+	source.Must("blocklist", "add", "bad.example")
+	answers := func() (all []string) {
+		for _, path := range []string{"/users", "/keys?user=user1", "/domains", "/blocklist", "/settings", "/urls?tag=x", "/urls/kept%2F%C3%A9/history"} {
+			all = append(all, api.expect(http.StatusOK, "GET "+path, nil).Body)
+		}
+		return all
+	}
+	before := answers()
 
 	file := filepath.Join(t.TempDir(), "hopring.backup")
 	load := startLoad(t, source, source.Nodes[1].URL())
@@ -65,12 +79,18 @@ func TestBackupRestoresIntoAnotherShape(t *testing.T) {
 	fails(t, target.Run("restore", other), 1, "another backup")
 	target.Must("restore", file)
 
-	admin(t, target, node).expect(http.StatusUnauthorized, "GET /cluster", nil)
+	fails(t, target.Run("restore", file), 1, "use the keys of the one that was backed up")
 	target.Key = source.Key
 	api = admin(t, target, node)
 	if status, got := target.Settle(), api.get("kept%2F%C3%A9"); len(status.Shards) != 16 || status.Links != uint64(written.Links) || !reflect.DeepEqual(got, kept) {
 		t.Errorf("%d of %d links, and\n%+v, want\n%+v", status.Links, written.Links, got, kept)
 	}
+	if got := answers(); !slices.Equal(got, before) {
+		t.Errorf("got\n%s, want\n%s", got, before)
+	}
+	user.node = node
+	user.expect(http.StatusOK, "GET /me", nil)
+	logIn(user, "user1", password)
 	must(t, redirects(node, links))
 	awaitStatus(t, node, "gone", http.StatusNotFound)
 	for _, code := range slices.Collect(maps.Keys(links))[:50] {

@@ -128,7 +128,7 @@ func TestMetricsAndLogs(t *testing.T) {
 	lint := exec.Command("promtool", "check", "metrics")
 	lint.Stdin = strings.NewReader(text)
 	if out, err := lint.CombinedOutput(); err != nil {
-		t.Errorf("%v\n%s", err, out)
+		t.Errorf("promtool: %v: %q", err, out)
 	}
 }
 

@@ -124,7 +124,7 @@ func TestPatchChangesOnlyWhatItNames(t *testing.T) {
 	patch := func(method string, body any) {
 		t.Helper()
 		got := decode[wire.Link](t, api.expect(http.StatusOK, method+" /urls/P", body).Body)
-		want.UpdatedAt, want.Clicks = got.UpdatedAt, got.Clicks
+		want.UpdatedAt, want.Clicks, want.ETag = got.UpdatedAt, got.Clicks, got.ETag
 		if !reflect.DeepEqual(got, want) {
 			t.Errorf("%v: got %+v, want %+v", body, got, want)
 		}
@@ -216,6 +216,7 @@ func TestBadRequestsNameTheCause(t *testing.T) {
 	}{
 		{"POST /urls", `{"long_url": `, 400, "not valid JSON"},
 		{"POST /urls", "{\"long_url\": \"https://example.com/\xe9\"}", 400, "UTF-8"},
+		{"POST /urls", `{"long_url": "https://example.com/\ud83d\ude00\\ud800\ud800"}`, 400, "surrogate"},
 		{"POST /urls", strings.Repeat("[", 100_000), 400, "depth"},
 		{"POST /urls", ``, 400, "body is required"},
 		{"POST /urls", `{}`, 422, "long_url"},
@@ -224,7 +225,7 @@ func TestBadRequestsNameTheCause(t *testing.T) {
 		{"POST /urls", `{"long_url": "https://example.com", "custom_alias": "a b"}`, 422, "custom_alias: may not contain ' '"},
 		{"POST /urls", `{"long_url": "https://example.com", "domain": "example.org"}`, 422, "not a registered domain"},
 		{"POST /urls", `{"long_url": "` + strings.Repeat("x", 2<<20) + `"}`, 413, "limit of 1 MB"},
-		{"POST /urls/batch", strings.Repeat(" ", 41<<20), 413, "40 MB"},
+		{"POST /urls/batch", strings.Repeat(" ", 49<<20), 413, "48 MB"},
 		{"POST /urls/abc", `{}`, 405, "GET"},
 		{"GET /urls/a/b/c", ``, 404, "%2F"},
 	} {
@@ -255,7 +256,7 @@ func TestLinkCommands(t *testing.T) {
 	if out := c.Must("links", "get", "a/b"); !strings.Contains(out, `two\nlines \x1b[31m`) {
 		t.Errorf("get printed %q", out)
 	}
-	if c.Must("links", "create", "https://example.com/3") != c.Must("links", "create", "https://example.com/3") {
+	if first := c.Must("links", "create", "https://example.com/3"); c.Must("links", "create", "https://example.com/3") != first {
 		t.Error("a plain create was not reused")
 	}
 	fails(t, c.Run("links", "create", "https://example.com", "--alias", "A/B"), 1, "taken")

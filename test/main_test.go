@@ -12,6 +12,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 
 	"hopring/internal/wire"
@@ -51,10 +52,21 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-var sources []string
+var (
+	sources  []string
+	parallel sync.Map
+)
+
+// inParallel is t.Parallel for a test that may have called it already. Most of these tests' time is spent waiting.
+func inParallel(t *testing.T) {
+	if _, done := parallel.LoadOrStore(t, true); !done {
+		t.Parallel()
+	}
+}
 
 // newCluster returns a cluster with no nodes, whose logs are shown if the test fails.
 func newCluster(t *testing.T, flags ...string) *rig.Cluster {
+	inParallel(t)
 	for _, path := range sources {
 		_, _ = os.Stat(path)
 	}
@@ -132,10 +144,18 @@ type caller struct {
 
 func admin(t *testing.T, c *rig.Cluster, n *rig.Node) caller { return caller{t, n, c.Key} }
 
-// call makes a request such as "GET /urls/abc", under /api/v1.
+// call makes a request such as "GET /urls/abc", under /api/v1 unless its path starts with two slashes.
 func (c caller) call(request string, body any, headers ...string) answer {
 	method, path, _ := strings.Cut(request, " ")
-	return send(method, c.node.URL()+"/api/v1"+path, body, append(headers, "Authorization", "Bearer "+c.key)...)
+	if !strings.HasPrefix(path, "//") {
+		path = "//api/v1" + path
+	}
+	if c.key != "" {
+		headers = append(headers, "Authorization", "Bearer "+c.key)
+	}
+	a := send(method, c.node.URL()+path[1:], body, headers...)
+	conforms(c.t, c.node, method, path[1:], a)
+	return a
 }
 
 // expect makes a request that must have a status.

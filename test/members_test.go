@@ -129,6 +129,7 @@ func TestRemovalRefusesWhatIsUnsafe(t *testing.T) {
 	fails(t, c.Run("remove", "n2", "--force"), 1, "shard 0 would lose its quorum", "bring n3 back")
 	c.Must("remove", dead.Name, "--force")
 	settleWith(t, c, 2)
+	c.Must("remove", dead.Name)
 	exits(t, dead.Start(), "has been removed")
 
 	c.Nodes[1].Kill()
@@ -271,7 +272,9 @@ func TestShortOfDisk(t *testing.T) {
 	if stored > len(links) {
 		t.Errorf("it has stored %d links", stored)
 	}
+	starve(short)
 	starve(c.Nodes[1])
 	starve(c.Nodes[2])
+	awaitCluster(t, short, "status blames the disks", func(s *client.Status) bool { return strings.Contains(s.Summary[len(s.Summary)-1], "room on disk") })
 	must(t, redirects(c.Nodes[2], links))
 }

@@ -144,9 +144,10 @@ func TestBadStartsNameTheCause(t *testing.T) {
 
 func TestDev(t *testing.T) {
 	c, data := newCluster(t), t.TempDir()
-	port := rig.FreePort()
+	// Above the ports that the rig gives to other tests.
+	port := 30000 + os.Getpid()%500
 	for slices.ContainsFunc([]int{0, 1, 2, 100, 101, 102}, func(offset int) bool { return !rig.Free(port + offset) }) {
-		port = rig.FreePort()
+		port += 3
 	}
 	start := func() (*rig.Process, [][]string) {
 		dev := rig.Start(t, nil, program, "dev", "--data", data, "--port", strconv.Itoa(port))

@@ -53,6 +53,7 @@ func isolated(t *testing.T) bool {
 	if os.Getenv(insideVariable) != "" {
 		return true
 	}
+	inParallel(t)
 	needs(t, "unshare", "nsenter", "ip", "nft")
 	if exec.Command("unshare", "--net", "true").Run() != nil {
 		t.Skip("making a network namespace needs root")

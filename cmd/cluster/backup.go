@@ -28,9 +28,15 @@ func backupCommand() *cobra.Command {
 	return command
 }
 
+// written is a backup that has just been taken.
+type written struct {
+	client.BackupSummary
+	Unconfirmed string `json:"unconfirmed,omitempty"`
+}
+
 // writeBackup replaces the file only with a backup that it has checked.
-func writeBackup(ctx context.Context, r *remote, path string, stale bool) (summary client.BackupSummary, err error) {
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+func writeBackup(ctx context.Context, r *remote, path string, stale bool) (summary written, err error) {
+	if info, err := os.Stat(path); path == "-" || err == nil && !info.Mode().IsRegular() {
 		return summary, usagef("%s is not a regular file; name the file to write", path)
 	}
 	file, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".partial-*")
@@ -44,10 +50,10 @@ func writeBackup(ctx context.Context, r *remote, path string, stale bool) (summa
 	if _ = bar.Finish(); err != nil {
 		return summary, err
 	}
-	if summary, err = checkBackup(file); err != nil {
+	if summary.BackupSummary, err = checkBackup(file); err != nil {
 		return summary, err
 	}
-	if unconfirmed != "" {
+	if summary.Unconfirmed = unconfirmed; unconfirmed != "" {
 		say("These had no leader, so their last writes may be missing: %s.", unconfirmed)
 	}
 	if err := file.Sync(); err != nil {

@@ -65,7 +65,7 @@ func (d *devCluster) run(ctx context.Context) error {
 		return err
 	}
 	ctx, stop := context.WithCancel(ctx)
-	exits, pids := make(chan error), []int{}
+	exits, pids := make(chan string), []int{}
 	running := 0
 	defer func() {
 		for stop(); running > 0; running-- {
@@ -79,7 +79,7 @@ func (d *devCluster) run(ctx context.Context) error {
 		}
 		running++
 		pids = append(pids, process.Process.Pid)
-		go func() { _ = process.Wait(); exits <- fmt.Errorf("n%d has stopped (%v)", i+1, process.ProcessState) }()
+		go func() { _ = process.Wait(); exits <- fmt.Sprintf("n%d has stopped (%v)", i+1, process.ProcessState) }()
 	}
 
 	for announced := false; running > 0; {
@@ -96,7 +96,7 @@ func (d *devCluster) run(ctx context.Context) error {
 			}
 		case exit := <-exits:
 			if running--; !announced {
-				return exit
+				return fmt.Errorf("%s; if it was removed or damaged, delete its folder in %s and it joins afresh", exit, d.data)
 			}
 			say("%v; %d still running", exit, running)
 		}

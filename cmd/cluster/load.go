@@ -76,13 +76,13 @@ func runLoad(ctx context.Context, r *remote, cfg load.Config) error {
 
 func printReport(report *load.Report) {
 	row := func(name string, f load.Figures) []any {
-		row := []any{name, f.OK, f.Failed, fmt.Sprintf("%.0f", f.PerSecond)}
+		row := []any{name, f.OK, f.Failed, f.Unsent, fmt.Sprintf("%.0f", f.PerSecond)}
 		for _, ms := range []float64{f.P50, f.P90, f.P99, f.P999, f.Max} {
 			row = append(row, fmt.Sprintf("%.2f ms", ms))
 		}
 		return row
 	}
-	printTable([][]any{{"", "OK", "FAILED", "PER SECOND", "P50", "P90", "P99", "P99.9", "MAX"}, row("redirects", report.Reads), row("creates", report.Writes)})
+	printTable([][]any{{"", "OK", "FAILED", "UNSENT", "PER SECOND", "P50", "P90", "P99", "P99.9", "MAX"}, row("redirects", report.Reads), row("creates", report.Writes)})
 	fmt.Printf("\nRead back %d links: %d lost. %d wrong answers.\n", report.Checked, report.Lost, report.Wrong)
 	if report.LeftBehind > 0 {
 		fmt.Printf("%d links could not be removed; they are tagged %s, and expire in two days.\n", report.LeftBehind, load.Tag)

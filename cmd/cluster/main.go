@@ -22,7 +22,7 @@ func main() {
 	if err == nil {
 		return
 	}
-	fmt.Fprintln(os.Stderr, "hopring:", printable(err.Error()))
+	fmt.Fprintln(os.Stderr, "hopring:", printable(strings.ReplaceAll(err.Error(), "\n", "; ")))
 	if errors.As(err, new(failure)) {
 		os.Exit(1)
 	}
@@ -33,7 +33,8 @@ func main() {
 func newRoot() *cobra.Command {
 	root := group("hopring", "Short links, served by a cluster that replicates its own data",
 		devCommand(), serveCommand(), statusCommand(), probeCommand(), removeCommand(), backupCommand(), restoreCommand(),
-		linksCommand(), settingsCommand(), loadCommand(), versionCommand())
+		linksCommand(), loginCommand(), usersCommand(), keysCommand(), domainsCommand(), blocklistCommand(),
+		settingsCommand(), loadCommand(), versionCommand())
 	root.Long = root.Short + ".\n\nEvery flag is also a variable: --data is HOPRING_DATA."
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.PersistentPreRunE = func(command *cobra.Command, _ []string) error { return flagsFromEnvironment(command.Flags()) }

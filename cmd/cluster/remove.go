@@ -12,6 +12,7 @@ import (
 
 	"hopring/client"
 	"hopring/internal/wire"
+	"hopring/ring"
 )
 
 func removeCommand() *cobra.Command {
@@ -29,7 +30,9 @@ func removeCommand() *cobra.Command {
 		if err := awaitRemoval(ctx, r, removal.Node); err != nil {
 			return err
 		}
-		return r.print(removal, func() { fmt.Printf("Removed %s. Its data folder can be deleted.\n", printable(removal.Node)) })
+		return r.print(removal, func() {
+			fmt.Printf("Removed %s. Disable its service, and delete its data folder.\n", printable(removal.Node))
+		})
 	})
 	command.Flags().BoolVar(&force, "force", false, "go ahead even if that leaves fewer than three copies")
 	command.Flags().BoolVar(&dryRun, "dry-run", false, "only say what would move")
@@ -42,7 +45,11 @@ func printMoves(removal *client.Removal) {
 		rows = append(rows, []any{m.Shard, m.From, cmp.Or(m.To, "(given up)")})
 	}
 	printTable(rows)
-	fmt.Printf("\nRemoving %s is safe, and leaves %d voting copies of each shard. Nothing was changed.\n", printable(removal.Node), removal.Copies)
+	verdict := "is safe"
+	if removal.Copies < ring.Copies {
+		verdict = "loses nothing, but afterwards any node failure stops writes"
+	}
+	fmt.Printf("\nRemoving %s %s. Voting copies of each shard: %d. Nothing was changed.\n", printable(removal.Node), verdict, removal.Copies)
 }
 
 func awaitRemoval(ctx context.Context, r *remote, name string) error {

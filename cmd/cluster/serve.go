@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,6 +18,7 @@ import (
 	"hopring/api"
 	"hopring/internal/auth"
 	"hopring/internal/route"
+	"hopring/internal/visitor"
 	"hopring/node"
 	"hopring/ring"
 )
@@ -27,6 +29,8 @@ type serveOptions struct {
 	node.Config
 	listen, secretFile  string
 	tlsCert, tlsKey     string
+	countries           string
+	connections         int
 	logLevel, logFormat string
 	minFreeMB           uint32
 	drain               time.Duration
@@ -63,6 +67,8 @@ HOPRING_ADMIN_KEY is the first admin's API key, read when the cluster is made; w
 	f.StringVar(&o.secretFile, "secret-file", "", "a file with the nodes' shared secret, instead of HOPRING_SECRET")
 	f.StringVar(&o.tlsCert, "tls-cert", "", "serve HTTPS with this PEM certificate, which is read again when it changes")
 	f.StringVar(&o.tlsKey, "tls-key", "", "the key for --tls-cert")
+	f.StringVar(&o.countries, "geoip", "", "a MaxMind-format file that gives visitors' countries")
+	f.IntVar(&o.connections, "max-connections", 20_000, "refuse HTTP connections beyond this many")
 	f.Uint32Var(&o.minFreeMB, "min-free-mb", 256, "refuse writes when the disk has less than this free")
 	f.DurationVar(&o.drain, "drain", time.Second, "how long to go on answering after SIGTERM, unready, so that balancers notice")
 	f.StringVar(&o.logLevel, "log-level", "info", "debug, info, warn or error")
@@ -81,6 +87,8 @@ func (o *serveOptions) check() (err error) {
 		return errors.New("--expect takes a number of nodes, and needs --join to find them")
 	case (o.tlsCert == "") != (o.tlsKey == ""):
 		return errors.New("--tls-cert and --tls-key go together")
+	case o.connections < 1:
+		return errors.New("--max-connections must be at least 1")
 	case o.Data == "":
 		return errors.New("--data must name a folder")
 	}
@@ -88,7 +96,7 @@ func (o *serveOptions) check() (err error) {
 		return fmt.Errorf("--shards: %w", err)
 	}
 	o.MinFree = uint64(o.minFreeMB) << 20
-	return errors.Join(o.checkAddresses(), o.readSecrets(), o.makeLog())
+	return cmp.Or(o.checkAddresses(), o.readSecrets(), o.makeLog())
 }
 
 func (o *serveOptions) checkAddresses() error {
@@ -123,19 +131,28 @@ func withPort(address, port string) string {
 	return net.JoinHostPort(address, port)
 }
 
-func (o *serveOptions) readSecrets() (err error) {
-	source, secret := "HOPRING_SECRET", os.Getenv("HOPRING_SECRET")
-	if o.secretFile != "" {
-		content, err := os.ReadFile(o.secretFile)
+// readSecret returns the cluster secret from a file or else from HOPRING_SECRET, or nothing if neither is given.
+func readSecret(path string) (string, error) {
+	source, raw := "HOPRING_SECRET", os.Getenv("HOPRING_SECRET")
+	if path != "" {
+		content, err := os.ReadFile(path)
 		if err != nil {
-			return fmt.Errorf("--secret-file: %w", err)
+			return "", fmt.Errorf("--secret-file: %w", err)
 		}
-		source, secret = o.secretFile, string(content)
+		source, raw = path, string(content)
+	} else if raw == "" {
+		return "", nil
 	}
-	if secret != "" || o.secretFile != "" {
-		if o.Secret, err = auth.ParseSecret(secret); err != nil {
-			return fmt.Errorf("%s %w", source, err)
-		}
+	secret, err := auth.ParseSecret(raw)
+	if err != nil {
+		return "", fmt.Errorf("%s %w", source, err)
+	}
+	return secret, nil
+}
+
+func (o *serveOptions) readSecrets() (err error) {
+	if o.Secret, err = readSecret(o.secretFile); err != nil {
+		return err
 	}
 	if key := os.Getenv("HOPRING_ADMIN_KEY"); key != "" {
 		if o.AdminKey, err = auth.ParseSecret(key); err != nil {
@@ -166,7 +183,12 @@ func (o *serveOptions) makeLog() error {
 }
 
 func (o *serveOptions) serve(ctx context.Context) (err error) {
-	cfg := api.Config{Version: version(), Log: o.Log}
+	cfg := api.Config{Version: version(), Log: o.Log, MaxConnections: o.connections}
+	if o.countries != "" {
+		if cfg.Countries, err = visitor.OpenCountries(o.countries); err != nil {
+			return fmt.Errorf("--geoip: %w", err)
+		}
+	}
 	if o.tlsCert != "" {
 		if cfg.TLS, err = api.ReloadingTLS(o.tlsCert, o.tlsKey, o.Log); err != nil {
 			return err

@@ -27,7 +27,7 @@ func printStatus(s *client.Status) {
 	state := "Reads ok, writes ok."
 	switch {
 	case !s.Writable:
-		state = "Some groups have no quorum, so these figures may be stale."
+		state = "Some writes have stopped, and these figures may be stale."
 	case !s.Settled:
 		state += " Not settled."
 	}

@@ -4,10 +4,10 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"hopring/fsm"
 	"hopring/internal/auth"
@@ -81,11 +81,14 @@ func (e *Enroller) agree(founders []*pb.Introduction) error {
 
 // draft returns the new cluster's first state, and its admin key if one had to be made.
 func (e *Enroller) draft(founders []*pb.Introduction) (f *pb.Founding, adminKey string) {
-	f = &pb.Founding{Cluster: &pb.Cluster{Id: auth.Random(8), Shards: uint32(e.cfg.Shards), CodeKey: make([]byte, link.CodeKeySize)}}
-	rand.Read(f.Cluster.CodeKey)
+	now := time.Now().UnixMilli()
+	f = &pb.Founding{
+		Cluster: &pb.Cluster{Id: auth.Random(8), Shards: uint32(e.cfg.Shards), CodeKey: auth.RandomBytes(link.CodeKeySize), VisitorKey: auth.RandomBytes(16)},
+		Admin:   &pb.User{Alias: auth.FirstAdmin, Role: pb.Role_ROLE_ADMIN, CreatedAt: now},
+	}
 	addKey := func(hash []byte) {
 		if !slices.ContainsFunc(f.Keys, func(k *pb.Key) bool { return bytes.Equal(k.Hash, hash) }) {
-			f.Keys = append(f.Keys, &pb.Key{Hash: hash, User: auth.FirstAdmin})
+			f.Keys = append(f.Keys, &pb.Key{Hash: hash, User: auth.FirstAdmin, Name: "first", CreatedAt: now})
 		}
 	}
 	for _, founder := range founders {

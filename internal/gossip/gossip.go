@@ -15,6 +15,7 @@ import (
 
 	"github.com/hashicorp/memberlist"
 
+	"hopring/internal/auth"
 	"hopring/internal/peer"
 )
 
@@ -55,7 +56,7 @@ func Start(cfg Config) (*Gossip, error) {
 
 	c := memberlist.DefaultLANConfig()
 	c.Name, c.Label = cfg.Network.Self(), cfg.Network.Cluster()
-	c.SecretKey = peer.DeriveKey(cfg.Secret, "gossip")
+	c.SecretKey = auth.DeriveKey(cfg.Secret, "gossip")
 	c.Transport = newTransport(ctx, g, address)
 	c.Delegate, c.Events = delegate{g}, delegate{g}
 	c.LogOutput = io.Discard

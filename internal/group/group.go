@@ -57,6 +57,8 @@ type Group struct {
 
 	// announce wakes the goroutine that tells followers of a commit.
 	announce *time.Timer
+	// mismatched is set while the leader's entries do not fit onto this replica's log.
+	mismatched atomic.Bool
 	// stuckSince is when proposals began to be refused for a leadership transfer, in Unix nanoseconds.
 	stuckSince atomic.Int64
 	// appliedBytes counts what the log has gained since it was last cut.
@@ -92,7 +94,8 @@ func (g *Group) start() error {
 	cfg.Logger = hclog.NewNullLogger()
 	cfg.HeartbeatTimeout, cfg.ElectionTimeout, cfg.LeaderLeaseTimeout = timeout, timeout, lease
 	cfg.CommitTimeout = g.host.tuning.commitTimeout
-	cfg.BatchApplyCh = true
+	// Without a pipeline, this many entries for each round trip is all that a distant follower gets.
+	cfg.BatchApplyCh, cfg.MaxAppendEntries = true, 512
 	cfg.NoSnapshotRestoreOnStart = true
 	cfg.ShutdownOnRemove = false
 	cfg.NoLegacyTelemetry = true
@@ -108,6 +111,13 @@ func (g *Group) start() error {
 	if r.Raft, err = raft.NewRaft(cfg, machine{g}, cache, g.store, snapshots{g}, r.transport); err != nil {
 		return fmt.Errorf("start %s: %w", ring.Name(g.id), err)
 	}
+	// A new leader's first entry carries the old commit index, so its followers need another.
+	r.RegisterObserver(raft.NewObserver(nil, false, func(o *raft.Observation) bool {
+		if state, ok := o.Data.(raft.RaftState); ok && state == raft.Leader {
+			g.announce.Reset(0)
+		}
+		return false
+	}))
 	close(r.transport.started)
 	g.current.Store(r)
 	return nil
@@ -181,6 +191,11 @@ func (g *Group) Leader() string {
 
 // Leading reports whether this replica believes that it leads.
 func (g *Group) Leading() bool { return g.raft().State() == raft.Leader }
+
+// Following reports whether the replica leads, or is in touch with a leader and takes its entries.
+func (g *Group) Following() bool {
+	return g.Leading() || time.Since(g.raft().LastContact()) < timeout && !g.mismatched.Load()
+}
 
 // short reports whether the replica must not grow. The control group is small, and is needed to move shards away.
 func (g *Group) short() bool { return g.id != ring.Control && g.host.diskFull.Load() }

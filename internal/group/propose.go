@@ -65,7 +65,7 @@ func (g *Group) announceCommits() {
 	for {
 		select {
 		case <-g.announce.C:
-			_, _ = g.commit(g.ctx, nil) // If this node no longer leads, the next leader's first entry does the job.
+			_, _ = g.commit(g.ctx, nil) // If this node no longer leads, the next leader does it.
 		case <-g.ctx.Done():
 			return
 		}

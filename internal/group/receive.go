@@ -12,6 +12,17 @@ import (
 
 func (g *Group) receive(ctx context.Context, from string, m *pb.RaftMessage) (*pb.RaftMessage, error) {
 	header := headerFrom(from)
+	if m.Kind == pb.RaftMessage_VOTE || m.Kind == pb.RaftMessage_PRE_VOTE {
+		// A replica that was dropped has forgotten what it acknowledged, and Raft would have it vote for anyone.
+		if g.Applied().Index == 0 {
+			return &pb.RaftMessage{Term: g.Term()}, nil
+		}
+		// Raft refuses a candidate that it does not know as a voter, so a replica that missed a change of
+		// members could block every election. It uses ID for that test alone, and records the vote under Addr.
+		if voters := g.members().Voters; !slices.Contains(voters, from) {
+			header.ID = []byte(voters[0])
+		}
+	}
 	var command any
 	switch m.Kind {
 	case pb.RaftMessage_TERM:
@@ -36,7 +47,11 @@ func (g *Group) receive(ctx context.Context, from string, m *pb.RaftMessage) (*p
 	default:
 		return nil, fmt.Errorf("unknown Raft message %v", m.Kind)
 	}
-	return g.deliver(ctx, raft.RPC{Command: command})
+	reply, err := g.deliver(ctx, raft.RPC{Command: command})
+	if m.Kind == pb.RaftMessage_APPEND && m.LogIndex > 0 && err == nil && reply.Term == m.Term {
+		g.mismatched.Store(!reply.Ok)
+	}
+	return reply, err
 }
 
 func isBatch(e *pb.LogEntry) bool { return raft.LogType(e.Type) == raft.LogCommand && len(e.Data) > 0 }

@@ -294,3 +294,38 @@ func TestClosingAGroupSparesTheNetwork(t *testing.T) {
 	check(t, err)
 	g[2].await(t, index)
 }
+
+func TestAnEmptyReplicaDoesNotVote(t *testing.T) {
+	t.Parallel()
+	// As after a drop: a node that has been away may still count on its vote.
+	empty := openReplica(t, "dropped", vfs.NewCrashableMem(), nil)
+	for _, kind := range []pb.RaftMessage_Kind{pb.RaftMessage_PRE_VOTE, pb.RaftMessage_VOTE} {
+		if reply, err := empty.receive(t.Context(), "stale", &pb.RaftMessage{Kind: kind, Term: 9, LogIndex: 5, LogTerm: 2}); err != nil || reply.Ok {
+			t.Errorf("%v: got %v, %v", kind, reply, err)
+		}
+	}
+}
+
+func TestAVoterThatMissedAChangeOfMembersStillVotes(t *testing.T) {
+	g := startGroup(t, 3, 1)
+	leader, replaced, absent, newcomer := g[0], g[1], g[2], g[3]
+	absent.see(func(string, *pb.RaftMessage) error { return errCut })
+	for _, step := range []ring.Step{{Action: ring.Promote, Node: newcomer.name}, {Action: ring.Remove, Node: replaced.name}} {
+		check(t, leader.Take(t.Context(), step, leader.Applied().MembersIndex))
+	}
+	newcomer.await(t, leader.write(t, 1))
+	leader.stop()
+	replaced.stop()
+	absent.filter.Store(nil)
+	absent.await(t, awaitLeader(t, newcomer, absent).write(t, 1))
+}
+
+func TestANewLeaderAnnouncesWhatTheOldOneCommitted(t *testing.T) {
+	g := startGroup(t, 3, 0)
+	g[0].write(t, 1)
+	time.Sleep(4 * quiet) // for the announcement of that one
+	answer, err := g[0].commit(t.Context(), batch(0))
+	check(t, err)
+	check(t, g[0].handOver(t.Context(), g[1].name))
+	g[2].await(t, answer.Index)
+}

@@ -81,6 +81,12 @@ func (f *Facts) Alive(node string) bool {
 	return false
 }
 
+func (f *Facts) down(ids []string) []string { return slices.DeleteFunc(slices.Clone(ids), f.Alive) }
+
+func (f *Facts) hasQuorum(voters []string) bool {
+	return len(voters)-len(f.down(voters)) >= ring.Quorum(len(voters))
+}
+
 // up reports whether a replica can be counted on.
 func (f *Facts) up(g Group, node string) bool {
 	full := g.ID != ring.Control && f.Reports[node].GetDiskFull()

@@ -38,15 +38,13 @@ func (f *Facts) Removal(leaver *pb.Member, force bool) (*wire.Removal, error) {
 
 // canReach says why a group could not get to a placement with its quorum intact.
 func (f *Facts) canReach(g Group, want *pb.Replicas) error {
-	down := func(ids []string) []string { return slices.DeleteFunc(slices.Clone(ids), f.Alive) }
-	list := func(ids []string) string { return strings.Join(f.names(ids), " or ") }
+	lost := func(ids []string) string { return strings.Join(f.names(f.down(ids)), " or ") }
 	name := ring.Name(g.ID)
-	if lost := down(g.Members.Voters); len(g.Members.Voters)-len(lost) < ring.Quorum(len(g.Members.Voters)) {
-		return fmt.Errorf("%s has no quorum; bring %s back first, or if that cannot be done, run `hopring backup --stale` and restore into a new cluster", name, list(lost))
+	if !f.hasQuorum(g.Members.Voters) {
+		return fmt.Errorf("%s has no quorum; bring %s back first, or if that cannot be done, run `hopring backup --stale` and restore into a new cluster", name, lost(g.Members.Voters))
 	}
-	lost := down(want.Voters)
-	if len(want.Voters)-len(lost) < ring.Quorum(len(want.Voters)) {
-		return fmt.Errorf("%s would lose its quorum; bring %s back first, or add a node", name, list(lost))
+	if !f.hasQuorum(want.Voters) {
+		return fmt.Errorf("%s would lose its quorum; bring %s back first, or add a node", name, lost(want.Voters))
 	}
 	for _, id := range want.Voters {
 		if !slices.Contains(g.Members.Voters, id) && (!f.Alive(id) || f.Reports[id].GetDiskFull()) {

@@ -25,6 +25,8 @@ func (f *Facts) summary(s *wire.Status, groups []Group) []string {
 			say("%s is down and holds no shards. Start it again, or run `hopring remove %[1]s`.", m.Name)
 		case !f.Alive(m.Id) && m.Dead:
 			say("%s is down and still holds %s. Start it again, or add a node to zone %s to take them.", m.Name, plural(held, "shard"), m.Zone)
+		case !f.Alive(m.Id) && !s.Writable:
+			say("%s is down. Start it again.", m.Name)
 		case !f.Alive(m.Id):
 			say("%s is down. Start it again; otherwise its shards are rebuilt on other nodes, if there are any, after repair_after.", m.Name)
 		case f.Reports[m.Id].GetDiskFull():
@@ -42,6 +44,12 @@ func (f *Facts) summary(s *wire.Status, groups []Group) []string {
 func (f *Facts) outlook(s *wire.Status, groups []Group) string {
 	if !s.Writable {
 		stopped := slices.DeleteFunc(slices.Clone(groups), func(g Group) bool { return f.tolerance(g).Nodes >= 0 })
+		if !slices.ContainsFunc(stopped, func(g Group) bool { return !f.hasQuorum(g.Members.Voters) || g.Leader == "" }) {
+			return fmt.Sprintf("Writes have stopped in %s until enough voters have room on disk and have caught up. Redirects go on.", describe(stopped))
+		}
+		if !slices.ContainsFunc(stopped, func(g Group) bool { return !f.hasQuorum(g.Members.Voters) }) {
+			return fmt.Sprintf("Writes are waiting for an election in %s. Redirects go on.", describe(stopped))
+		}
 		return fmt.Sprintf("Writes have stopped in %s: more than half of each group's voters must be running. Redirects go on. "+
 			"If the nodes are gone for good, run `hopring backup --stale` and restore into a new cluster.", describe(stopped))
 	}

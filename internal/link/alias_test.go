@@ -42,7 +42,7 @@ func TestPathToCode(t *testing.T) {
 }
 
 func TestLetterCase(t *testing.T) {
-	for _, pair := range [][2]string{{"Docs", "dOCS"}, {"CAFÉ", "café"}, {"ΟΔΟΣ", "οδος"}} {
+	for _, pair := range [][2]string{{"Docs", "dOCS"}, {"CAFÉ", "café"}, {"ΟΔΟΣ", "οδος"}, {"\u2764\ufe0f", "\u2764"}} {
 		if string(Key("", pair[0])) != string(Key("", pair[1])) {
 			t.Errorf("%q have different keys", pair)
 		}

@@ -1,6 +1,7 @@
 package link
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -8,6 +9,8 @@ import (
 	"unicode/utf8"
 
 	whatwg "github.com/nlnwa/whatwg-url/url"
+
+	"hopring/internal/pb"
 )
 
 // MaxLocation is the longest Location header that a destination may make, in bytes.
@@ -16,36 +19,39 @@ const MaxLocation = 32768
 // ForbiddenSchemes run code or read files in the visitor's browser, so no setting can allow them.
 var ForbiddenSchemes = []string{"javascript", "data", "vbscript", "file", "blob"}
 
-// Destination is a URL that a link may lead to.
-type Destination struct {
-	// URL is the owner's bytes, less the whitespace around them.
-	URL string
-	// Location is URL as a header can carry it.
-	Location string
-}
-
 // ParseDestination checks raw against the destination rules and the allowed schemes.
-func ParseDestination(raw string, schemes []string) (Destination, error) {
+func ParseDestination(raw string, schemes []string) (*pb.Target, error) {
 	url := strings.Trim(raw, " \t\n\v\f\r")
 	if err := checkText(url); err != nil {
-		return Destination{}, err
+		return nil, err
 	}
 	scheme, rest, err := cutScheme(url, schemes)
 	if err != nil {
-		return Destination{}, err
+		return nil, err
 	}
 	location := url
 	if scheme == "http" || scheme == "https" {
 		if location, err = withASCIIHost(url, rest); err != nil {
-			return Destination{}, err
+			return nil, err
 		}
 	}
-	location = escape(location)
-	if len(location) > MaxLocation {
-		return Destination{}, fmt.Errorf("too long: %d bytes once escaped, and the limit is %d", len(location), MaxLocation)
+	switch location = escape(location); {
+	case len(location) > MaxLocation:
+		return nil, fmt.Errorf("too long: %d bytes once escaped, and the limit is %d", len(location), MaxLocation)
+	case location == url:
+		return &pb.Target{Url: url}, nil
 	}
-	return Destination{URL: url, Location: location}, nil
+	return &pb.Target{Url: url, Location: location}, nil
 }
+
+// Destination is a link or a target.
+type Destination interface {
+	GetUrl() string
+	GetLocation() string
+}
+
+// Location returns the header that leads to d.
+func Location(d Destination) string { return cmp.Or(d.GetLocation(), d.GetUrl()) }
 
 func checkText(url string) error {
 	switch {

@@ -13,8 +13,8 @@ var defaultSchemes = []string{"http", "https", "mailto", "tel", "sms"}
 func TestDestinations(t *testing.T) {
 	for _, c := range linktest.Destinations(t) {
 		d, err := ParseDestination(c.URL, defaultSchemes)
-		if (err != nil) != (c.Location == "") || d.Location != c.Location {
-			t.Errorf("%s: got %q, %v; want %q", c.ID, clip(d.Location), err, clip(c.Location))
+		if (err != nil) != (c.Location == "") || Location(d) != c.Location {
+			t.Errorf("%s: got %q, %v; want %q", c.ID, clip(Location(d)), err, clip(c.Location))
 		}
 	}
 }
@@ -45,8 +45,8 @@ func TestRefusalsNameTheCause(t *testing.T) {
 
 func TestHostKeepsItsPort(t *testing.T) {
 	d, err := ParseDestination("HTTPS://bücher.example:0443/ü", defaultSchemes)
-	if want := "HTTPS://xn--bcher-kva.example:0443/%C3%BC"; err != nil || d.Location != want {
-		t.Errorf("got %q, %v; want %q", d.Location, err, want)
+	if want := "HTTPS://xn--bcher-kva.example:0443/%C3%BC"; err != nil || Location(d) != want {
+		t.Errorf("got %q, %v; want %q", Location(d), err, want)
 	}
 }
 
@@ -67,7 +67,7 @@ func TestWebPlatformFailuresAreRefused(t *testing.T) {
 		}
 		checked++
 		if d, err := ParseDestination(c.Input, []string{"http", "https"}); err == nil {
-			t.Errorf("%q was accepted as %q", c.Input, d.Location)
+			t.Errorf("%q was accepted as %q", c.Input, Location(d))
 		}
 	}
 	if checked < 200 {
@@ -81,7 +81,7 @@ func TestForwarding(t *testing.T) {
 		linktest.Case{ID: "escape at the end", URL: "https://example.com/?a=1", Query: "%61", Location: "https://example.com/?a=1"},
 	)
 	for _, c := range cases {
-		r := NewRedirect(c.URL)
+		r := NewRedirect(c.URL, true)
 		if got := string(r.Append(nil, []byte(c.Query))); got != c.Location {
 			t.Errorf("%s: got %q, want %q", c.ID, got, c.Location)
 		}

@@ -17,7 +17,9 @@ var (
 	ErrNotFound   = errors.New("no link has this code")
 	ErrTaken      = errors.New("custom_alias: this alias is taken; choose another")
 	ErrNotOwner   = errors.New("this link belongs to another user")
-	ErrKeyMisused = errors.New("Idempotency-Key: this key already made a link to another destination; use a new key for each link") //nolint:staticcheck // It starts with a header's name.
+	ErrChanged    = errors.New("If-Match: the link has changed since that ETag was read; read it again")
+	ErrUsedUp     = errors.New("the link has had all its visits")
+	ErrKeyMisused = errors.New("Idempotency-Key: this key already made a different link; use a new key for each link")
 )
 
 // FieldError is input that breaks a rule.
@@ -42,4 +44,6 @@ var failures = map[pb.Outcome]error{
 	pb.Outcome_OUTCOME_TAKEN:       ErrTaken,
 	pb.Outcome_OUTCOME_NOT_OWNER:   ErrNotOwner,
 	pb.Outcome_OUTCOME_KEY_MISUSED: ErrKeyMisused,
+	pb.Outcome_OUTCOME_CHANGED:     ErrChanged,
+	pb.Outcome_OUTCOME_USED_UP:     ErrUsedUp,
 }

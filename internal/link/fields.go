@@ -7,8 +7,6 @@ import (
 	"strings"
 	"time"
 	"unicode/utf8"
-
-	"hopring/internal/pb"
 )
 
 // Limits on what describes a link, in characters and in tags.
@@ -24,16 +22,23 @@ func ParseExpiry(text string) (int64, error) {
 	if strings.EqualFold(text, "never") {
 		return 0, nil
 	}
+	return parseTime(text, 24*time.Hour-time.Millisecond)
+}
+
+// ParseStart reads an RFC 3339 time or a date (the start of that day, UTC), and returns Unix milliseconds.
+func ParseStart(text string) (int64, error) { return parseTime(text, 0) }
+
+func parseTime(text string, timeOfDay time.Duration) (int64, error) {
 	at, err := time.Parse(time.RFC3339, strings.ToUpper(text))
 	if err != nil {
 		day, err := time.Parse(time.DateOnly, text)
 		if err != nil {
-			return 0, fmt.Errorf(`%q is not a time; write 2030-12-31, 2030-12-31T18:00:00Z or "never"`, clip(text))
+			return 0, fmt.Errorf(`%q is not a time; write 2030-12-31 or 2030-12-31T18:00:00Z, or null for none`, clip(text))
 		}
-		at = day.AddDate(0, 0, 1).Add(-time.Millisecond)
+		at = day.Add(timeOfDay)
 	}
 	if at.UTC().Year() > 9999 {
-		return 0, errors.New(`is after the year 9999; write "never"`)
+		return 0, errors.New("is after the year 9999; write null for none")
 	}
 	// The first moment of 1970 and all before it are simply long past.
 	return max(at.UnixMilli(), 1), nil
@@ -67,40 +72,3 @@ func ParseTags(raw []string) ([]string, error) {
 	}
 	return tags, nil
 }
-
-// SetDestination makes l lead to d.
-func SetDestination(l *pb.Link, d Destination) {
-	l.Url, l.Location = d.URL, ""
-	if d.Location != d.URL {
-		l.Location = d.Location
-	}
-}
-
-// Location returns the header that l redirects with.
-func Location(l *pb.Link) string {
-	if l.Location != "" {
-		return l.Location
-	}
-	return l.Url
-}
-
-// Edited returns a copy of l with the fields that e names changed.
-func Edited(l *pb.Link, e *pb.Edit) *pb.Link {
-	l = l.CloneVT()
-	for _, field := range e.Fields {
-		switch field {
-		case pb.Field_FIELD_URL:
-			l.Url, l.Location = e.Values.GetUrl(), e.Values.GetLocation()
-		case pb.Field_FIELD_EXPIRY:
-			l.ExpiresAt = e.Values.GetExpiresAt()
-		case pb.Field_FIELD_TITLE:
-			l.Title = e.Values.GetTitle()
-		case pb.Field_FIELD_TAGS:
-			l.Tags = e.Values.GetTags()
-		}
-	}
-	return l
-}
-
-// Allows reports whether the caller may read and change l.
-func Allows(l *pb.Link, caller *pb.Caller) bool { return caller.Admin || caller.User == l.Owner }

@@ -13,20 +13,20 @@ type Redirect struct {
 	fragment int
 	// joiner goes before the first added pair; zero if none is needed.
 	joiner byte
-	// forward is false for the schemes that take no query from visitors.
+	// forward is false too for the schemes that take no query from visitors.
 	forward bool
 	// keys are the owner's query keys, decoded and sorted.
 	keys []string
 }
 
-// NewRedirect prepares the Location of a destination.
-func NewRedirect(location string) Redirect {
+// NewRedirect prepares the Location of a destination. Unless forward is set, visitors' queries are dropped.
+func NewRedirect(location string, forward bool) Redirect {
 	scheme := before(location, ":")
 	head := before(location, "#")
 	r := Redirect{
 		location: location,
 		fragment: len(head),
-		forward:  strings.EqualFold(scheme, "https") || strings.EqualFold(scheme, "http"),
+		forward:  forward && (strings.EqualFold(scheme, "https") || strings.EqualFold(scheme, "http")),
 	}
 	_, query, hasQuery := strings.Cut(head, "?")
 	switch {
@@ -48,6 +48,9 @@ func NewRedirect(location string) Redirect {
 	slices.Sort(r.keys)
 	return r
 }
+
+// Location returns the header for a visitor with no query.
+func (r *Redirect) Location() string { return r.location }
 
 // Size is about how many bytes of memory r holds.
 func (r *Redirect) Size() int { return len(r.location) + 16*cap(r.keys) }

@@ -40,7 +40,10 @@ func AppendFolded(dst, s []byte) []byte {
 		}
 		// Going through upper case joins letters with two small forms, such as σ and ς.
 		r, size := utf8.DecodeRune(s)
-		dst, s = utf8.AppendRune(dst, unicode.ToLower(unicode.ToUpper(r))), s[size:]
+		// Keyboards and apps add or drop an emoji's invisible selector at will.
+		if s = s[size:]; r != '\uFE0E' && r != '\uFE0F' {
+			dst = utf8.AppendRune(dst, unicode.ToLower(unicode.ToUpper(r)))
+		}
 	}
 	return dst
 }

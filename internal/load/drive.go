@@ -34,7 +34,7 @@ func (r *run) drive(ctx context.Context) {
 				switch {
 				case !ok:
 					return
-				case n%(r.Reads+r.Writes) < r.Writes:
+				case r.isWrite(n):
 					writes.record(due, r.write(calls, c, r.Links+n))
 				default:
 					reads.record(due, r.read(calls, c, r.seeded[r.pick()]))
@@ -48,9 +48,26 @@ func (r *run) drive(ctx context.Context) {
 		case <-ctx.Done():
 		}
 	}
+	ended := time.Since(start)
 	workers.Wait()
 	took := time.Since(start)
+	// Requests that fell due and never got a worker waited longest of all. Left out, they would hide a stall.
+	for n := int(sent.Load()); n < min(int(r.Rate*ended.Seconds()), int(sent.Load())+MaxLinks); n++ {
+		late := took - r.offset(n)
+		if r.isWrite(n) {
+			writes.recordUnsent(late)
+		} else {
+			reads.recordUnsent(late)
+		}
+	}
 	r.report.Seconds, r.report.Reads, r.report.Writes = took.Seconds(), reads.figures(took), writes.figures(took)
+}
+
+func (r *run) isWrite(n int) bool { return n%(r.Reads+r.Writes) < r.Writes }
+
+// offset is how long after the start the nth request is due.
+func (r *run) offset(n int) time.Duration {
+	return time.Duration(min(float64(n)/r.Rate, MaxDuration.Seconds()) * float64(time.Second))
 }
 
 // await waits for the nth request's turn, and returns when that was. At a fixed rate
@@ -59,7 +76,7 @@ func (r *run) await(ctx context.Context, start time.Time, n int) (due time.Time,
 	if r.Rate == 0 {
 		return time.Now(), true
 	}
-	due = start.Add(time.Duration(min(float64(n)/r.Rate, MaxDuration.Seconds()) * float64(time.Second)))
+	due = start.Add(r.offset(n))
 	select {
 	case <-time.After(time.Until(due)):
 		return due, true

@@ -9,6 +9,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -84,7 +85,7 @@ type run struct {
 func Run(ctx context.Context, cfg Config) (*Report, error) {
 	r := &run{Config: cfg, id: strings.ToLower(rand.Text()[:8])}
 	for i := range cfg.URLs {
-		c, err := client.New(append(append([]string{}, cfg.URLs[i:]...), cfg.URLs[:i]...), cfg.Key)
+		c, err := client.New(slices.Concat(cfg.URLs[i:], cfg.URLs[:i]), cfg.Key)
 		if err != nil {
 			return nil, err
 		}
@@ -96,7 +97,7 @@ func Run(ctx context.Context, cfg Config) (*Report, error) {
 		r.drive(ctx)
 	}
 	ctx = context.WithoutCancel(ctx)
-	all := append(r.seeded, r.created...)
+	all := slices.Concat(r.seeded, r.created)
 	if err == nil {
 		r.readBack(ctx, all)
 	}

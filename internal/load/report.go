@@ -1,6 +1,7 @@
 package load
 
 import (
+	"errors"
 	"fmt"
 	"sync"
 	"time"
@@ -27,16 +28,21 @@ type Report struct {
 
 // Err says why the cluster failed the run, or is nil.
 func (r *Report) Err() error {
-	if r.Wrong+r.Lost+r.Unchecked == 0 {
-		return nil
+	switch {
+	case r.Wrong+r.Lost+r.Unchecked > 0:
+		return fmt.Errorf("%d wrong answers, %d links lost, %d could not be read back", r.Wrong, r.Lost, r.Unchecked)
+	case r.Reads.OK == 0 && r.Reads.Failed > 0, r.Writes.OK == 0 && r.Writes.Failed > 0:
+		return errors.New("every request of one kind failed")
 	}
-	return fmt.Errorf("%d wrong answers, %d links lost, %d could not be read back", r.Wrong, r.Lost, r.Unchecked)
+	return nil
 }
 
-// Figures describes one kind of request. Rate and latencies, in milliseconds, are of those that succeeded.
+// Figures describes one kind of request. Latencies are of those that succeeded or were never sent.
 type Figures struct {
-	OK        int64   `json:"ok"`
-	Failed    int64   `json:"failed"`
+	OK     int64 `json:"ok"`
+	Failed int64 `json:"failed"`
+	// Unsent fell due at a fixed rate while every worker was busy. They count as waiting until the end.
+	Unsent    int64   `json:"unsent"`
 	PerSecond float64 `json:"per_second"`
 	P50       float64 `json:"p50_ms"`
 	P90       float64 `json:"p90_ms"`
@@ -58,9 +64,9 @@ func (r *run) note(counter *int, format string, args ...any) {
 }
 
 type recorder struct {
-	mu           sync.Mutex
-	microseconds *hdrhistogram.Histogram
-	failed       int64
+	mu             sync.Mutex
+	microseconds   *hdrhistogram.Histogram
+	failed, unsent int64
 }
 
 func newRecorder() *recorder {
@@ -76,11 +82,18 @@ func (r *recorder) record(due time.Time, ok bool) {
 	}
 }
 
+func (r *recorder) recordUnsent(late time.Duration) {
+	if r.microseconds.RecordValue(late.Microseconds()) == nil {
+		r.unsent++
+	}
+}
+
 func (r *recorder) figures(over time.Duration) Figures {
 	h := r.microseconds
 	at := func(percentile float64) float64 { return float64(h.ValueAtPercentile(percentile)) / 1000 }
+	ok := h.TotalCount() - r.unsent
 	return Figures{
-		OK: h.TotalCount(), Failed: r.failed, PerSecond: float64(h.TotalCount()) / over.Seconds(),
+		OK: ok, Failed: r.failed, Unsent: r.unsent, PerSecond: float64(ok) / over.Seconds(),
 		P50: at(50), P90: at(90), P99: at(99), P999: at(99.9), Max: at(100),
 	}
 }

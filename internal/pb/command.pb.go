@@ -36,6 +36,9 @@ const (
 	Outcome_OUTCOME_KEY_MISUSED Outcome = 6
 	// Result.reason says why.
 	Outcome_OUTCOME_REFUSED Outcome = 7
+	// The link has none of the ETags in If-Match.
+	Outcome_OUTCOME_CHANGED Outcome = 8
+	Outcome_OUTCOME_USED_UP Outcome = 9
 )
 
 // Enum value maps for Outcome.
@@ -49,6 +52,8 @@ var (
 		5: "OUTCOME_NOT_OWNER",
 		6: "OUTCOME_KEY_MISUSED",
 		7: "OUTCOME_REFUSED",
+		8: "OUTCOME_CHANGED",
+		9: "OUTCOME_USED_UP",
 	}
 	Outcome_value = map[string]int32{
 		"OUTCOME_DONE":        0,
@@ -59,6 +64,8 @@ var (
 		"OUTCOME_NOT_OWNER":   5,
 		"OUTCOME_KEY_MISUSED": 6,
 		"OUTCOME_REFUSED":     7,
+		"OUTCOME_CHANGED":     8,
+		"OUTCOME_USED_UP":     9,
 	}
 )
 
@@ -135,7 +142,7 @@ func (x Restore_Phase) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Restore_Phase.Descriptor instead.
 func (Restore_Phase) EnumDescriptor() ([]byte, []int) {
-	return file_command_proto_rawDescGZIP(), []int{13, 0}
+	return file_command_proto_rawDescGZIP(), []int{18, 0}
 }
 
 // Batch is one log entry: the commands that one sender had ready for one group.
@@ -234,6 +241,8 @@ type Command struct {
 	//	*Command_DeleteLink
 	//	*Command_AddClicks
 	//	*Command_PutHoldings
+	//	*Command_SpendVisit
+	//	*Command_Purge
 	//	*Command_LeaseIds
 	//	*Command_AddMember
 	//	*Command_DescribeMember
@@ -243,6 +252,14 @@ type Command struct {
 	//	*Command_Place
 	//	*Command_SetSetting
 	//	*Command_Restore
+	//	*Command_CreateUser
+	//	*Command_UpdateUser
+	//	*Command_CreateKey
+	//	*Command_RevokeKey
+	//	*Command_Recover
+	//	*Command_SetDomain
+	//	*Command_DeleteDomain
+	//	*Command_ChangeBlocklist
 	Op            isCommand_Op `protobuf_oneof:"op"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -330,6 +347,24 @@ func (x *Command) GetPutHoldings() *Holdings {
 	return nil
 }
 
+func (x *Command) GetSpendVisit() *LinkID {
+	if x != nil {
+		if x, ok := x.Op.(*Command_SpendVisit); ok {
+			return x.SpendVisit
+		}
+	}
+	return nil
+}
+
+func (x *Command) GetPurge() *Purge {
+	if x != nil {
+		if x, ok := x.Op.(*Command_Purge); ok {
+			return x.Purge
+		}
+	}
+	return nil
+}
+
 func (x *Command) GetLeaseIds() *LeaseIDs {
 	if x != nil {
 		if x, ok := x.Op.(*Command_LeaseIds); ok {
@@ -411,6 +446,78 @@ func (x *Command) GetRestore() *Restore {
 	return nil
 }
 
+func (x *Command) GetCreateUser() *User {
+	if x != nil {
+		if x, ok := x.Op.(*Command_CreateUser); ok {
+			return x.CreateUser
+		}
+	}
+	return nil
+}
+
+func (x *Command) GetUpdateUser() *UpdateUser {
+	if x != nil {
+		if x, ok := x.Op.(*Command_UpdateUser); ok {
+			return x.UpdateUser
+		}
+	}
+	return nil
+}
+
+func (x *Command) GetCreateKey() *Key {
+	if x != nil {
+		if x, ok := x.Op.(*Command_CreateKey); ok {
+			return x.CreateKey
+		}
+	}
+	return nil
+}
+
+func (x *Command) GetRevokeKey() *Key {
+	if x != nil {
+		if x, ok := x.Op.(*Command_RevokeKey); ok {
+			return x.RevokeKey
+		}
+	}
+	return nil
+}
+
+func (x *Command) GetRecover() *Key {
+	if x != nil {
+		if x, ok := x.Op.(*Command_Recover); ok {
+			return x.Recover
+		}
+	}
+	return nil
+}
+
+func (x *Command) GetSetDomain() *SetDomain {
+	if x != nil {
+		if x, ok := x.Op.(*Command_SetDomain); ok {
+			return x.SetDomain
+		}
+	}
+	return nil
+}
+
+func (x *Command) GetDeleteDomain() string {
+	if x != nil {
+		if x, ok := x.Op.(*Command_DeleteDomain); ok {
+			return x.DeleteDomain
+		}
+	}
+	return ""
+}
+
+func (x *Command) GetChangeBlocklist() *ChangeBlocklist {
+	if x != nil {
+		if x, ok := x.Op.(*Command_ChangeBlocklist); ok {
+			return x.ChangeBlocklist
+		}
+	}
+	return nil
+}
+
 type isCommand_Op interface {
 	isCommand_Op()
 }
@@ -433,6 +540,14 @@ type Command_AddClicks struct {
 
 type Command_PutHoldings struct {
 	PutHoldings *Holdings `protobuf:"bytes,5,opt,name=put_holdings,json=putHoldings,proto3,oneof"`
+}
+
+type Command_SpendVisit struct {
+	SpendVisit *LinkID `protobuf:"bytes,6,opt,name=spend_visit,json=spendVisit,proto3,oneof"`
+}
+
+type Command_Purge struct {
+	Purge *Purge `protobuf:"bytes,7,opt,name=purge,proto3,oneof"`
 }
 
 type Command_LeaseIds struct {
@@ -473,6 +588,39 @@ type Command_Restore struct {
 	Restore *Restore `protobuf:"bytes,40,opt,name=restore,proto3,oneof"`
 }
 
+type Command_CreateUser struct {
+	CreateUser *User `protobuf:"bytes,41,opt,name=create_user,json=createUser,proto3,oneof"`
+}
+
+type Command_UpdateUser struct {
+	UpdateUser *UpdateUser `protobuf:"bytes,42,opt,name=update_user,json=updateUser,proto3,oneof"`
+}
+
+type Command_CreateKey struct {
+	CreateKey *Key `protobuf:"bytes,43,opt,name=create_key,json=createKey,proto3,oneof"`
+}
+
+type Command_RevokeKey struct {
+	RevokeKey *Key `protobuf:"bytes,44,opt,name=revoke_key,json=revokeKey,proto3,oneof"`
+}
+
+type Command_Recover struct {
+	// Makes the key's user an admin again, and gives it the key.
+	Recover *Key `protobuf:"bytes,45,opt,name=recover,proto3,oneof"`
+}
+
+type Command_SetDomain struct {
+	SetDomain *SetDomain `protobuf:"bytes,46,opt,name=set_domain,json=setDomain,proto3,oneof"`
+}
+
+type Command_DeleteDomain struct {
+	DeleteDomain string `protobuf:"bytes,47,opt,name=delete_domain,json=deleteDomain,proto3,oneof"`
+}
+
+type Command_ChangeBlocklist struct {
+	ChangeBlocklist *ChangeBlocklist `protobuf:"bytes,48,opt,name=change_blocklist,json=changeBlocklist,proto3,oneof"`
+}
+
 func (*Command_CreateLink) isCommand_Op() {}
 
 func (*Command_UpdateLink) isCommand_Op() {}
@@ -482,6 +630,10 @@ func (*Command_DeleteLink) isCommand_Op() {}
 func (*Command_AddClicks) isCommand_Op() {}
 
 func (*Command_PutHoldings) isCommand_Op() {}
+
+func (*Command_SpendVisit) isCommand_Op() {}
+
+func (*Command_Purge) isCommand_Op() {}
 
 func (*Command_LeaseIds) isCommand_Op() {}
 
@@ -500,6 +652,22 @@ func (*Command_Place) isCommand_Op() {}
 func (*Command_SetSetting) isCommand_Op() {}
 
 func (*Command_Restore) isCommand_Op() {}
+
+func (*Command_CreateUser) isCommand_Op() {}
+
+func (*Command_UpdateUser) isCommand_Op() {}
+
+func (*Command_CreateKey) isCommand_Op() {}
+
+func (*Command_RevokeKey) isCommand_Op() {}
+
+func (*Command_Recover) isCommand_Op() {}
+
+func (*Command_SetDomain) isCommand_Op() {}
+
+func (*Command_DeleteDomain) isCommand_Op() {}
+
+func (*Command_ChangeBlocklist) isCommand_Op() {}
 
 type CreateLink struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -563,10 +731,12 @@ func (x *CreateLink) GetAdmin() bool {
 
 // Subject names the link that a command is about, and who asks.
 type Subject struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Key           []byte                 `protobuf:"bytes,1,opt,name=key,proto3" json:"key,omitempty"`
-	Code          string                 `protobuf:"bytes,2,opt,name=code,proto3" json:"code,omitempty"`
-	Caller        *Caller                `protobuf:"bytes,3,opt,name=caller,proto3" json:"caller,omitempty"`
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Key    []byte                 `protobuf:"bytes,1,opt,name=key,proto3" json:"key,omitempty"`
+	Code   string                 `protobuf:"bytes,2,opt,name=code,proto3" json:"code,omitempty"`
+	Caller *Caller                `protobuf:"bytes,3,opt,name=caller,proto3" json:"caller,omitempty"`
+	// If there are any, the link must have one of these ETags.
+	IfMatch       []string `protobuf:"bytes,4,rep,name=if_match,json=ifMatch,proto3" json:"if_match,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -618,6 +788,13 @@ func (x *Subject) GetCode() string {
 func (x *Subject) GetCaller() *Caller {
 	if x != nil {
 		return x.Caller
+	}
+	return nil
+}
+
+func (x *Subject) GetIfMatch() []string {
+	if x != nil {
+		return x.IfMatch
 	}
 	return nil
 }
@@ -726,6 +903,295 @@ func (x *DeleteLink) GetSubject() *Subject {
 	return nil
 }
 
+// LinkID names one link, and no later one under its code.
+type LinkID struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Key           []byte                 `protobuf:"bytes,1,opt,name=key,proto3" json:"key,omitempty"`
+	Nonce         uint32                 `protobuf:"fixed32,2,opt,name=nonce,proto3" json:"nonce,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *LinkID) Reset() {
+	*x = LinkID{}
+	mi := &file_command_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *LinkID) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*LinkID) ProtoMessage() {}
+
+func (x *LinkID) ProtoReflect() protoreflect.Message {
+	mi := &file_command_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use LinkID.ProtoReflect.Descriptor instead.
+func (*LinkID) Descriptor() ([]byte, []int) {
+	return file_command_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *LinkID) GetKey() []byte {
+	if x != nil {
+		return x.Key
+	}
+	return nil
+}
+
+func (x *LinkID) GetNonce() uint32 {
+	if x != nil {
+		return x.Nonce
+	}
+	return 0
+}
+
+// Purge deletes those of the links that expired before a time.
+type Purge struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Links         []*LinkID              `protobuf:"bytes,1,rep,name=links,proto3" json:"links,omitempty"`
+	Before        int64                  `protobuf:"varint,2,opt,name=before,proto3" json:"before,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Purge) Reset() {
+	*x = Purge{}
+	mi := &file_command_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Purge) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Purge) ProtoMessage() {}
+
+func (x *Purge) ProtoReflect() protoreflect.Message {
+	mi := &file_command_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Purge.ProtoReflect.Descriptor instead.
+func (*Purge) Descriptor() ([]byte, []int) {
+	return file_command_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *Purge) GetLinks() []*LinkID {
+	if x != nil {
+		return x.Links
+	}
+	return nil
+}
+
+func (x *Purge) GetBefore() int64 {
+	if x != nil {
+		return x.Before
+	}
+	return 0
+}
+
+// UpdateUser changes what it has.
+type UpdateUser struct {
+	state        protoimpl.MessageState `protogen:"open.v1"`
+	Alias        string                 `protobuf:"bytes,1,opt,name=alias,proto3" json:"alias,omitempty"`
+	Role         *Role                  `protobuf:"varint,2,opt,name=role,proto3,enum=hopring.Role,oneof" json:"role,omitempty"`
+	Disabled     *bool                  `protobuf:"varint,3,opt,name=disabled,proto3,oneof" json:"disabled,omitempty"`
+	PasswordHash *string                `protobuf:"bytes,4,opt,name=password_hash,json=passwordHash,proto3,oneof" json:"password_hash,omitempty"`
+	// The epoch in which the old password was checked.
+	Epoch         *uint64 `protobuf:"varint,5,opt,name=epoch,proto3,oneof" json:"epoch,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *UpdateUser) Reset() {
+	*x = UpdateUser{}
+	mi := &file_command_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *UpdateUser) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*UpdateUser) ProtoMessage() {}
+
+func (x *UpdateUser) ProtoReflect() protoreflect.Message {
+	mi := &file_command_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use UpdateUser.ProtoReflect.Descriptor instead.
+func (*UpdateUser) Descriptor() ([]byte, []int) {
+	return file_command_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *UpdateUser) GetAlias() string {
+	if x != nil {
+		return x.Alias
+	}
+	return ""
+}
+
+func (x *UpdateUser) GetRole() Role {
+	if x != nil && x.Role != nil {
+		return *x.Role
+	}
+	return Role_ROLE_USER
+}
+
+func (x *UpdateUser) GetDisabled() bool {
+	if x != nil && x.Disabled != nil {
+		return *x.Disabled
+	}
+	return false
+}
+
+func (x *UpdateUser) GetPasswordHash() string {
+	if x != nil && x.PasswordHash != nil {
+		return *x.PasswordHash
+	}
+	return ""
+}
+
+func (x *UpdateUser) GetEpoch() uint64 {
+	if x != nil && x.Epoch != nil {
+		return *x.Epoch
+	}
+	return 0
+}
+
+// SetDomain changes the destinations that it has. An empty one clears.
+type SetDomain struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Domain        *Domain                `protobuf:"bytes,1,opt,name=domain,proto3" json:"domain,omitempty"`
+	Create        bool                   `protobuf:"varint,2,opt,name=create,proto3" json:"create,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SetDomain) Reset() {
+	*x = SetDomain{}
+	mi := &file_command_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SetDomain) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SetDomain) ProtoMessage() {}
+
+func (x *SetDomain) ProtoReflect() protoreflect.Message {
+	mi := &file_command_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SetDomain.ProtoReflect.Descriptor instead.
+func (*SetDomain) Descriptor() ([]byte, []int) {
+	return file_command_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *SetDomain) GetDomain() *Domain {
+	if x != nil {
+		return x.Domain
+	}
+	return nil
+}
+
+func (x *SetDomain) GetCreate() bool {
+	if x != nil {
+		return x.Create
+	}
+	return false
+}
+
+type ChangeBlocklist struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Add           []string               `protobuf:"bytes,1,rep,name=add,proto3" json:"add,omitempty"`
+	Remove        []string               `protobuf:"bytes,2,rep,name=remove,proto3" json:"remove,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ChangeBlocklist) Reset() {
+	*x = ChangeBlocklist{}
+	mi := &file_command_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ChangeBlocklist) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ChangeBlocklist) ProtoMessage() {}
+
+func (x *ChangeBlocklist) ProtoReflect() protoreflect.Message {
+	mi := &file_command_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ChangeBlocklist.ProtoReflect.Descriptor instead.
+func (*ChangeBlocklist) Descriptor() ([]byte, []int) {
+	return file_command_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *ChangeBlocklist) GetAdd() []string {
+	if x != nil {
+		return x.Add
+	}
+	return nil
+}
+
+func (x *ChangeBlocklist) GetRemove() []string {
+	if x != nil {
+		return x.Remove
+	}
+	return nil
+}
+
 type AddClicks struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Sorted by key.
@@ -736,7 +1202,7 @@ type AddClicks struct {
 
 func (x *AddClicks) Reset() {
 	*x = AddClicks{}
-	mi := &file_command_proto_msgTypes[6]
+	mi := &file_command_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -748,7 +1214,7 @@ func (x *AddClicks) String() string {
 func (*AddClicks) ProtoMessage() {}
 
 func (x *AddClicks) ProtoReflect() protoreflect.Message {
-	mi := &file_command_proto_msgTypes[6]
+	mi := &file_command_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -761,7 +1227,7 @@ func (x *AddClicks) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AddClicks.ProtoReflect.Descriptor instead.
 func (*AddClicks) Descriptor() ([]byte, []int) {
-	return file_command_proto_rawDescGZIP(), []int{6}
+	return file_command_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *AddClicks) GetClicks() []*Clicks {
@@ -782,7 +1248,7 @@ type Clicks struct {
 
 func (x *Clicks) Reset() {
 	*x = Clicks{}
-	mi := &file_command_proto_msgTypes[7]
+	mi := &file_command_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -794,7 +1260,7 @@ func (x *Clicks) String() string {
 func (*Clicks) ProtoMessage() {}
 
 func (x *Clicks) ProtoReflect() protoreflect.Message {
-	mi := &file_command_proto_msgTypes[7]
+	mi := &file_command_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -807,7 +1273,7 @@ func (x *Clicks) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Clicks.ProtoReflect.Descriptor instead.
 func (*Clicks) Descriptor() ([]byte, []int) {
-	return file_command_proto_rawDescGZIP(), []int{7}
+	return file_command_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Clicks) GetKey() []byte {
@@ -840,7 +1306,7 @@ type LeaseIDs struct {
 
 func (x *LeaseIDs) Reset() {
 	*x = LeaseIDs{}
-	mi := &file_command_proto_msgTypes[8]
+	mi := &file_command_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -852,7 +1318,7 @@ func (x *LeaseIDs) String() string {
 func (*LeaseIDs) ProtoMessage() {}
 
 func (x *LeaseIDs) ProtoReflect() protoreflect.Message {
-	mi := &file_command_proto_msgTypes[8]
+	mi := &file_command_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -865,7 +1331,7 @@ func (x *LeaseIDs) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LeaseIDs.ProtoReflect.Descriptor instead.
 func (*LeaseIDs) Descriptor() ([]byte, []int) {
-	return file_command_proto_rawDescGZIP(), []int{8}
+	return file_command_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *LeaseIDs) GetCount() uint64 {
@@ -886,7 +1352,7 @@ type AddMember struct {
 
 func (x *AddMember) Reset() {
 	*x = AddMember{}
-	mi := &file_command_proto_msgTypes[9]
+	mi := &file_command_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -898,7 +1364,7 @@ func (x *AddMember) String() string {
 func (*AddMember) ProtoMessage() {}
 
 func (x *AddMember) ProtoReflect() protoreflect.Message {
-	mi := &file_command_proto_msgTypes[9]
+	mi := &file_command_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -911,7 +1377,7 @@ func (x *AddMember) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AddMember.ProtoReflect.Descriptor instead.
 func (*AddMember) Descriptor() ([]byte, []int) {
-	return file_command_proto_rawDescGZIP(), []int{9}
+	return file_command_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *AddMember) GetMember() *Member {
@@ -938,7 +1404,7 @@ type MarkDead struct {
 
 func (x *MarkDead) Reset() {
 	*x = MarkDead{}
-	mi := &file_command_proto_msgTypes[10]
+	mi := &file_command_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -950,7 +1416,7 @@ func (x *MarkDead) String() string {
 func (*MarkDead) ProtoMessage() {}
 
 func (x *MarkDead) ProtoReflect() protoreflect.Message {
-	mi := &file_command_proto_msgTypes[10]
+	mi := &file_command_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -963,7 +1429,7 @@ func (x *MarkDead) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MarkDead.ProtoReflect.Descriptor instead.
 func (*MarkDead) Descriptor() ([]byte, []int) {
-	return file_command_proto_rawDescGZIP(), []int{10}
+	return file_command_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *MarkDead) GetNodes() []string {
@@ -991,7 +1457,7 @@ type Leave struct {
 
 func (x *Leave) Reset() {
 	*x = Leave{}
-	mi := &file_command_proto_msgTypes[11]
+	mi := &file_command_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1003,7 +1469,7 @@ func (x *Leave) String() string {
 func (*Leave) ProtoMessage() {}
 
 func (x *Leave) ProtoReflect() protoreflect.Message {
-	mi := &file_command_proto_msgTypes[11]
+	mi := &file_command_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1016,7 +1482,7 @@ func (x *Leave) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Leave.ProtoReflect.Descriptor instead.
 func (*Leave) Descriptor() ([]byte, []int) {
-	return file_command_proto_rawDescGZIP(), []int{11}
+	return file_command_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Leave) GetNode() string {
@@ -1044,7 +1510,7 @@ type SetSetting struct {
 
 func (x *SetSetting) Reset() {
 	*x = SetSetting{}
-	mi := &file_command_proto_msgTypes[12]
+	mi := &file_command_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1056,7 +1522,7 @@ func (x *SetSetting) String() string {
 func (*SetSetting) ProtoMessage() {}
 
 func (x *SetSetting) ProtoReflect() protoreflect.Message {
-	mi := &file_command_proto_msgTypes[12]
+	mi := &file_command_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1069,7 +1535,7 @@ func (x *SetSetting) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SetSetting.ProtoReflect.Descriptor instead.
 func (*SetSetting) Descriptor() ([]byte, []int) {
-	return file_command_proto_rawDescGZIP(), []int{12}
+	return file_command_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *SetSetting) GetName() string {
@@ -1099,7 +1565,7 @@ type Restore struct {
 
 func (x *Restore) Reset() {
 	*x = Restore{}
-	mi := &file_command_proto_msgTypes[13]
+	mi := &file_command_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1111,7 +1577,7 @@ func (x *Restore) String() string {
 func (*Restore) ProtoMessage() {}
 
 func (x *Restore) ProtoReflect() protoreflect.Message {
-	mi := &file_command_proto_msgTypes[13]
+	mi := &file_command_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1124,7 +1590,7 @@ func (x *Restore) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Restore.ProtoReflect.Descriptor instead.
 func (*Restore) Descriptor() ([]byte, []int) {
-	return file_command_proto_rawDescGZIP(), []int{13}
+	return file_command_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Restore) GetPhase() Restore_Phase {
@@ -1160,15 +1626,16 @@ type Holding struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
 	Key    []byte                 `protobuf:"bytes,1,opt,name=key,proto3" json:"key,omitempty"`
 	Bucket *Bucket                `protobuf:"bytes,2,opt,name=bucket,proto3" json:"bucket,omitempty"`
-	// One for each link of the bucket.
-	Clicks        []uint64 `protobuf:"varint,3,rep,packed,name=clicks,proto3" json:"clicks,omitempty"`
+	// These two have one for each link of the bucket.
+	Clicks        []uint64   `protobuf:"varint,3,rep,packed,name=clicks,proto3" json:"clicks,omitempty"`
+	Histories     []*History `protobuf:"bytes,4,rep,name=histories,proto3" json:"histories,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Holding) Reset() {
 	*x = Holding{}
-	mi := &file_command_proto_msgTypes[14]
+	mi := &file_command_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1180,7 +1647,7 @@ func (x *Holding) String() string {
 func (*Holding) ProtoMessage() {}
 
 func (x *Holding) ProtoReflect() protoreflect.Message {
-	mi := &file_command_proto_msgTypes[14]
+	mi := &file_command_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1193,7 +1660,7 @@ func (x *Holding) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Holding.ProtoReflect.Descriptor instead.
 func (*Holding) Descriptor() ([]byte, []int) {
-	return file_command_proto_rawDescGZIP(), []int{14}
+	return file_command_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Holding) GetKey() []byte {
@@ -1217,6 +1684,13 @@ func (x *Holding) GetClicks() []uint64 {
 	return nil
 }
 
+func (x *Holding) GetHistories() []*History {
+	if x != nil {
+		return x.Histories
+	}
+	return nil
+}
+
 type Holdings struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Holdings      []*Holding             `protobuf:"bytes,1,rep,name=holdings,proto3" json:"holdings,omitempty"`
@@ -1226,7 +1700,7 @@ type Holdings struct {
 
 func (x *Holdings) Reset() {
 	*x = Holdings{}
-	mi := &file_command_proto_msgTypes[15]
+	mi := &file_command_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1238,7 +1712,7 @@ func (x *Holdings) String() string {
 func (*Holdings) ProtoMessage() {}
 
 func (x *Holdings) ProtoReflect() protoreflect.Message {
-	mi := &file_command_proto_msgTypes[15]
+	mi := &file_command_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1251,7 +1725,7 @@ func (x *Holdings) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Holdings.ProtoReflect.Descriptor instead.
 func (*Holdings) Descriptor() ([]byte, []int) {
-	return file_command_proto_rawDescGZIP(), []int{15}
+	return file_command_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *Holdings) GetHoldings() []*Holding {
@@ -1266,13 +1740,17 @@ type ControlData struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Settings      map[string]string      `protobuf:"bytes,1,rep,name=settings,proto3" json:"settings,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	Keys          []*Key                 `protobuf:"bytes,2,rep,name=keys,proto3" json:"keys,omitempty"`
+	Users         []*User                `protobuf:"bytes,3,rep,name=users,proto3" json:"users,omitempty"`
+	Domains       []*Domain              `protobuf:"bytes,4,rep,name=domains,proto3" json:"domains,omitempty"`
+	Blocklist     []string               `protobuf:"bytes,5,rep,name=blocklist,proto3" json:"blocklist,omitempty"`
+	VisitorKey    []byte                 `protobuf:"bytes,6,opt,name=visitor_key,json=visitorKey,proto3" json:"visitor_key,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ControlData) Reset() {
 	*x = ControlData{}
-	mi := &file_command_proto_msgTypes[16]
+	mi := &file_command_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1284,7 +1762,7 @@ func (x *ControlData) String() string {
 func (*ControlData) ProtoMessage() {}
 
 func (x *ControlData) ProtoReflect() protoreflect.Message {
-	mi := &file_command_proto_msgTypes[16]
+	mi := &file_command_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1297,7 +1775,7 @@ func (x *ControlData) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ControlData.ProtoReflect.Descriptor instead.
 func (*ControlData) Descriptor() ([]byte, []int) {
-	return file_command_proto_rawDescGZIP(), []int{16}
+	return file_command_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *ControlData) GetSettings() map[string]string {
@@ -1314,6 +1792,34 @@ func (x *ControlData) GetKeys() []*Key {
 	return nil
 }
 
+func (x *ControlData) GetUsers() []*User {
+	if x != nil {
+		return x.Users
+	}
+	return nil
+}
+
+func (x *ControlData) GetDomains() []*Domain {
+	if x != nil {
+		return x.Domains
+	}
+	return nil
+}
+
+func (x *ControlData) GetBlocklist() []string {
+	if x != nil {
+		return x.Blocklist
+	}
+	return nil
+}
+
+func (x *ControlData) GetVisitorKey() []byte {
+	if x != nil {
+		return x.VisitorKey
+	}
+	return nil
+}
+
 // BackupFrame is one piece of a backup. The frames of links come first, then one of control.
 type BackupFrame struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -1325,7 +1831,7 @@ type BackupFrame struct {
 
 func (x *BackupFrame) Reset() {
 	*x = BackupFrame{}
-	mi := &file_command_proto_msgTypes[17]
+	mi := &file_command_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1337,7 +1843,7 @@ func (x *BackupFrame) String() string {
 func (*BackupFrame) ProtoMessage() {}
 
 func (x *BackupFrame) ProtoReflect() protoreflect.Message {
-	mi := &file_command_proto_msgTypes[17]
+	mi := &file_command_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1350,7 +1856,7 @@ func (x *BackupFrame) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BackupFrame.ProtoReflect.Descriptor instead.
 func (*BackupFrame) Descriptor() ([]byte, []int) {
-	return file_command_proto_rawDescGZIP(), []int{17}
+	return file_command_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *BackupFrame) GetLinks() *Holdings {
@@ -1381,7 +1887,7 @@ type Result struct {
 
 func (x *Result) Reset() {
 	*x = Result{}
-	mi := &file_command_proto_msgTypes[18]
+	mi := &file_command_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1393,7 +1899,7 @@ func (x *Result) String() string {
 func (*Result) ProtoMessage() {}
 
 func (x *Result) ProtoReflect() protoreflect.Message {
-	mi := &file_command_proto_msgTypes[18]
+	mi := &file_command_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1406,7 +1912,7 @@ func (x *Result) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Result.ProtoReflect.Descriptor instead.
 func (*Result) Descriptor() ([]byte, []int) {
-	return file_command_proto_rawDescGZIP(), []int{18}
+	return file_command_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *Result) GetOutcome() Outcome {
@@ -1458,7 +1964,7 @@ type Answer struct {
 
 func (x *Answer) Reset() {
 	*x = Answer{}
-	mi := &file_command_proto_msgTypes[19]
+	mi := &file_command_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1470,7 +1976,7 @@ func (x *Answer) String() string {
 func (*Answer) ProtoMessage() {}
 
 func (x *Answer) ProtoReflect() protoreflect.Message {
-	mi := &file_command_proto_msgTypes[19]
+	mi := &file_command_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1483,7 +1989,7 @@ func (x *Answer) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Answer.ProtoReflect.Descriptor instead.
 func (*Answer) Descriptor() ([]byte, []int) {
-	return file_command_proto_rawDescGZIP(), []int{19}
+	return file_command_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *Answer) GetSequence() uint64 {
@@ -1526,7 +2032,7 @@ type Sender struct {
 
 func (x *Sender) Reset() {
 	*x = Sender{}
-	mi := &file_command_proto_msgTypes[20]
+	mi := &file_command_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1538,7 +2044,7 @@ func (x *Sender) String() string {
 func (*Sender) ProtoMessage() {}
 
 func (x *Sender) ProtoReflect() protoreflect.Message {
-	mi := &file_command_proto_msgTypes[20]
+	mi := &file_command_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1551,7 +2057,7 @@ func (x *Sender) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Sender.ProtoReflect.Descriptor instead.
 func (*Sender) Descriptor() ([]byte, []int) {
-	return file_command_proto_rawDescGZIP(), []int{20}
+	return file_command_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *Sender) GetBoot() uint64 {
@@ -1590,7 +2096,7 @@ type Applied struct {
 
 func (x *Applied) Reset() {
 	*x = Applied{}
-	mi := &file_command_proto_msgTypes[21]
+	mi := &file_command_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1602,7 +2108,7 @@ func (x *Applied) String() string {
 func (*Applied) ProtoMessage() {}
 
 func (x *Applied) ProtoReflect() protoreflect.Message {
-	mi := &file_command_proto_msgTypes[21]
+	mi := &file_command_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1615,7 +2121,7 @@ func (x *Applied) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Applied.ProtoReflect.Descriptor instead.
 func (*Applied) Descriptor() ([]byte, []int) {
-	return file_command_proto_rawDescGZIP(), []int{21}
+	return file_command_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *Applied) GetIndex() uint64 {
@@ -1663,7 +2169,7 @@ type Outbox struct {
 
 func (x *Outbox) Reset() {
 	*x = Outbox{}
-	mi := &file_command_proto_msgTypes[22]
+	mi := &file_command_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1675,7 +2181,7 @@ func (x *Outbox) String() string {
 func (*Outbox) ProtoMessage() {}
 
 func (x *Outbox) ProtoReflect() protoreflect.Message {
-	mi := &file_command_proto_msgTypes[22]
+	mi := &file_command_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1688,7 +2194,7 @@ func (x *Outbox) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Outbox.ProtoReflect.Descriptor instead.
 func (*Outbox) Descriptor() ([]byte, []int) {
-	return file_command_proto_rawDescGZIP(), []int{22}
+	return file_command_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *Outbox) GetParcels() []*Parcel {
@@ -1708,7 +2214,7 @@ type Parcel struct {
 
 func (x *Parcel) Reset() {
 	*x = Parcel{}
-	mi := &file_command_proto_msgTypes[23]
+	mi := &file_command_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1720,7 +2226,7 @@ func (x *Parcel) String() string {
 func (*Parcel) ProtoMessage() {}
 
 func (x *Parcel) ProtoReflect() protoreflect.Message {
-	mi := &file_command_proto_msgTypes[23]
+	mi := &file_command_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1733,7 +2239,7 @@ func (x *Parcel) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Parcel.ProtoReflect.Descriptor instead.
 func (*Parcel) Descriptor() ([]byte, []int) {
-	return file_command_proto_rawDescGZIP(), []int{23}
+	return file_command_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *Parcel) GetGroup() uint32 {
@@ -1762,7 +2268,7 @@ const file_command_proto_rawDesc = "" +
 	"\x04boot\x18\x03 \x01(\x04R\x04boot\x12\x1a\n" +
 	"\bsequence\x18\x04 \x01(\x04R\bsequence\x12\x14\n" +
 	"\x05floor\x18\x05 \x01(\x04R\x05floor\x12,\n" +
-	"\bcommands\x18\x06 \x03(\v2\x10.hopring.CommandR\bcommands\"\xcb\x05\n" +
+	"\bcommands\x18\x06 \x03(\v2\x10.hopring.CommandR\bcommands\"\xbc\t\n" +
 	"\aCommand\x126\n" +
 	"\vcreate_link\x18\x01 \x01(\v2\x13.hopring.CreateLinkH\x00R\n" +
 	"createLink\x126\n" +
@@ -1772,7 +2278,10 @@ const file_command_proto_rawDesc = "" +
 	"deleteLink\x123\n" +
 	"\n" +
 	"add_clicks\x18\x04 \x01(\v2\x12.hopring.AddClicksH\x00R\taddClicks\x126\n" +
-	"\fput_holdings\x18\x05 \x01(\v2\x11.hopring.HoldingsH\x00R\vputHoldings\x120\n" +
+	"\fput_holdings\x18\x05 \x01(\v2\x11.hopring.HoldingsH\x00R\vputHoldings\x122\n" +
+	"\vspend_visit\x18\x06 \x01(\v2\x0f.hopring.LinkIDH\x00R\n" +
+	"spendVisit\x12&\n" +
+	"\x05purge\x18\a \x01(\v2\x0e.hopring.PurgeH\x00R\x05purge\x120\n" +
 	"\tlease_ids\x18  \x01(\v2\x11.hopring.LeaseIDsH\x00R\bleaseIds\x123\n" +
 	"\n" +
 	"add_member\x18! \x01(\v2\x12.hopring.AddMemberH\x00R\taddMember\x12:\n" +
@@ -1783,17 +2292,31 @@ const file_command_proto_rawDesc = "" +
 	"\x05place\x18& \x01(\v2\x12.hopring.PlacementH\x00R\x05place\x126\n" +
 	"\vset_setting\x18' \x01(\v2\x13.hopring.SetSettingH\x00R\n" +
 	"setSetting\x12,\n" +
-	"\arestore\x18( \x01(\v2\x10.hopring.RestoreH\x00R\arestoreB\x04\n" +
+	"\arestore\x18( \x01(\v2\x10.hopring.RestoreH\x00R\arestore\x120\n" +
+	"\vcreate_user\x18) \x01(\v2\r.hopring.UserH\x00R\n" +
+	"createUser\x126\n" +
+	"\vupdate_user\x18* \x01(\v2\x13.hopring.UpdateUserH\x00R\n" +
+	"updateUser\x12-\n" +
+	"\n" +
+	"create_key\x18+ \x01(\v2\f.hopring.KeyH\x00R\tcreateKey\x12-\n" +
+	"\n" +
+	"revoke_key\x18, \x01(\v2\f.hopring.KeyH\x00R\trevokeKey\x12(\n" +
+	"\arecover\x18- \x01(\v2\f.hopring.KeyH\x00R\arecover\x123\n" +
+	"\n" +
+	"set_domain\x18. \x01(\v2\x12.hopring.SetDomainH\x00R\tsetDomain\x12%\n" +
+	"\rdelete_domain\x18/ \x01(\tH\x00R\fdeleteDomain\x12E\n" +
+	"\x10change_blocklist\x180 \x01(\v2\x18.hopring.ChangeBlocklistH\x00R\x0fchangeBlocklistB\x04\n" +
 	"\x02op\"W\n" +
 	"\n" +
 	"CreateLink\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\fR\x03key\x12!\n" +
 	"\x04link\x18\x02 \x01(\v2\r.hopring.LinkR\x04link\x12\x14\n" +
-	"\x05admin\x18\x03 \x01(\bR\x05admin\"X\n" +
+	"\x05admin\x18\x03 \x01(\bR\x05admin\"s\n" +
 	"\aSubject\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\fR\x03key\x12\x12\n" +
 	"\x04code\x18\x02 \x01(\tR\x04code\x12'\n" +
-	"\x06caller\x18\x03 \x01(\v2\x0f.hopring.CallerR\x06caller\"k\n" +
+	"\x06caller\x18\x03 \x01(\v2\x0f.hopring.CallerR\x06caller\x12\x19\n" +
+	"\bif_match\x18\x04 \x03(\tR\aifMatch\"k\n" +
 	"\n" +
 	"UpdateLink\x12*\n" +
 	"\asubject\x18\x01 \x01(\v2\x10.hopring.SubjectR\asubject\x12!\n" +
@@ -1801,7 +2324,30 @@ const file_command_proto_rawDesc = "" +
 	"\x02at\x18\x03 \x01(\x03R\x02at\"8\n" +
 	"\n" +
 	"DeleteLink\x12*\n" +
-	"\asubject\x18\x01 \x01(\v2\x10.hopring.SubjectR\asubject\"4\n" +
+	"\asubject\x18\x01 \x01(\v2\x10.hopring.SubjectR\asubject\"0\n" +
+	"\x06LinkID\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\fR\x03key\x12\x14\n" +
+	"\x05nonce\x18\x02 \x01(\aR\x05nonce\"F\n" +
+	"\x05Purge\x12%\n" +
+	"\x05links\x18\x01 \x03(\v2\x0f.hopring.LinkIDR\x05links\x12\x16\n" +
+	"\x06before\x18\x02 \x01(\x03R\x06before\"\xe2\x01\n" +
+	"\n" +
+	"UpdateUser\x12\x14\n" +
+	"\x05alias\x18\x01 \x01(\tR\x05alias\x12&\n" +
+	"\x04role\x18\x02 \x01(\x0e2\r.hopring.RoleH\x00R\x04role\x88\x01\x01\x12\x1f\n" +
+	"\bdisabled\x18\x03 \x01(\bH\x01R\bdisabled\x88\x01\x01\x12(\n" +
+	"\rpassword_hash\x18\x04 \x01(\tH\x02R\fpasswordHash\x88\x01\x01\x12\x19\n" +
+	"\x05epoch\x18\x05 \x01(\x04H\x03R\x05epoch\x88\x01\x01B\a\n" +
+	"\x05_roleB\v\n" +
+	"\t_disabledB\x10\n" +
+	"\x0e_password_hashB\b\n" +
+	"\x06_epoch\"L\n" +
+	"\tSetDomain\x12'\n" +
+	"\x06domain\x18\x01 \x01(\v2\x0f.hopring.DomainR\x06domain\x12\x16\n" +
+	"\x06create\x18\x02 \x01(\bR\x06create\";\n" +
+	"\x0fChangeBlocklist\x12\x10\n" +
+	"\x03add\x18\x01 \x03(\tR\x03add\x12\x16\n" +
+	"\x06remove\x18\x02 \x03(\tR\x06remove\"4\n" +
 	"\tAddClicks\x12'\n" +
 	"\x06clicks\x18\x01 \x03(\v2\x0f.hopring.ClicksR\x06clicks\"F\n" +
 	"\x06Clicks\x12\x10\n" +
@@ -1833,16 +2379,22 @@ const file_command_proto_rawDesc = "" +
 	"\x05BEGIN\x10\x00\x12\v\n" +
 	"\aABANDON\x10\x01\x12\n" +
 	"\n" +
-	"\x06FINISH\x10\x02\"\\\n" +
+	"\x06FINISH\x10\x02\"\x8c\x01\n" +
 	"\aHolding\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\fR\x03key\x12'\n" +
 	"\x06bucket\x18\x02 \x01(\v2\x0f.hopring.BucketR\x06bucket\x12\x16\n" +
-	"\x06clicks\x18\x03 \x03(\x04R\x06clicks\"8\n" +
+	"\x06clicks\x18\x03 \x03(\x04R\x06clicks\x12.\n" +
+	"\thistories\x18\x04 \x03(\v2\x10.hopring.HistoryR\thistories\"8\n" +
 	"\bHoldings\x12,\n" +
-	"\bholdings\x18\x01 \x03(\v2\x10.hopring.HoldingR\bholdings\"\xac\x01\n" +
+	"\bholdings\x18\x01 \x03(\v2\x10.hopring.HoldingR\bholdings\"\xbb\x02\n" +
 	"\vControlData\x12>\n" +
 	"\bsettings\x18\x01 \x03(\v2\".hopring.ControlData.SettingsEntryR\bsettings\x12 \n" +
-	"\x04keys\x18\x02 \x03(\v2\f.hopring.KeyR\x04keys\x1a;\n" +
+	"\x04keys\x18\x02 \x03(\v2\f.hopring.KeyR\x04keys\x12#\n" +
+	"\x05users\x18\x03 \x03(\v2\r.hopring.UserR\x05users\x12)\n" +
+	"\adomains\x18\x04 \x03(\v2\x0f.hopring.DomainR\adomains\x12\x1c\n" +
+	"\tblocklist\x18\x05 \x03(\tR\tblocklist\x12\x1f\n" +
+	"\vvisitor_key\x18\x06 \x01(\fR\n" +
+	"visitorKey\x1a;\n" +
 	"\rSettingsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"f\n" +
@@ -1874,7 +2426,7 @@ const file_command_proto_rawDesc = "" +
 	"\aparcels\x18\x01 \x03(\v2\x0f.hopring.ParcelR\aparcels\"D\n" +
 	"\x06Parcel\x12\x14\n" +
 	"\x05group\x18\x01 \x01(\rR\x05group\x12$\n" +
-	"\x05batch\x18\x02 \x01(\v2\x0e.hopring.BatchR\x05batch*\xb4\x01\n" +
+	"\x05batch\x18\x02 \x01(\v2\x0e.hopring.BatchR\x05batch*\xde\x01\n" +
 	"\aOutcome\x12\x10\n" +
 	"\fOUTCOME_DONE\x10\x00\x12\x12\n" +
 	"\x0eOUTCOME_REUSED\x10\x01\x12\x14\n" +
@@ -1883,7 +2435,9 @@ const file_command_proto_rawDesc = "" +
 	"\rOUTCOME_TAKEN\x10\x04\x12\x15\n" +
 	"\x11OUTCOME_NOT_OWNER\x10\x05\x12\x17\n" +
 	"\x13OUTCOME_KEY_MISUSED\x10\x06\x12\x13\n" +
-	"\x0fOUTCOME_REFUSED\x10\aB\x15Z\x13hopring/internal/pbb\x06proto3"
+	"\x0fOUTCOME_REFUSED\x10\a\x12\x13\n" +
+	"\x0fOUTCOME_CHANGED\x10\b\x12\x13\n" +
+	"\x0fOUTCOME_USED_UP\x10\tB\x15Z\x13hopring/internal/pbb\x06proto3"
 
 var (
 	file_command_proto_rawDescOnce sync.Once
@@ -1898,86 +2452,110 @@ func file_command_proto_rawDescGZIP() []byte {
 }
 
 var file_command_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_command_proto_msgTypes = make([]protoimpl.MessageInfo, 25)
+var file_command_proto_msgTypes = make([]protoimpl.MessageInfo, 30)
 var file_command_proto_goTypes = []any{
-	(Outcome)(0),        // 0: hopring.Outcome
-	(Restore_Phase)(0),  // 1: hopring.Restore.Phase
-	(*Batch)(nil),       // 2: hopring.Batch
-	(*Command)(nil),     // 3: hopring.Command
-	(*CreateLink)(nil),  // 4: hopring.CreateLink
-	(*Subject)(nil),     // 5: hopring.Subject
-	(*UpdateLink)(nil),  // 6: hopring.UpdateLink
-	(*DeleteLink)(nil),  // 7: hopring.DeleteLink
-	(*AddClicks)(nil),   // 8: hopring.AddClicks
-	(*Clicks)(nil),      // 9: hopring.Clicks
-	(*LeaseIDs)(nil),    // 10: hopring.LeaseIDs
-	(*AddMember)(nil),   // 11: hopring.AddMember
-	(*MarkDead)(nil),    // 12: hopring.MarkDead
-	(*Leave)(nil),       // 13: hopring.Leave
-	(*SetSetting)(nil),  // 14: hopring.SetSetting
-	(*Restore)(nil),     // 15: hopring.Restore
-	(*Holding)(nil),     // 16: hopring.Holding
-	(*Holdings)(nil),    // 17: hopring.Holdings
-	(*ControlData)(nil), // 18: hopring.ControlData
-	(*BackupFrame)(nil), // 19: hopring.BackupFrame
-	(*Result)(nil),      // 20: hopring.Result
-	(*Answer)(nil),      // 21: hopring.Answer
-	(*Sender)(nil),      // 22: hopring.Sender
-	(*Applied)(nil),     // 23: hopring.Applied
-	(*Outbox)(nil),      // 24: hopring.Outbox
-	(*Parcel)(nil),      // 25: hopring.Parcel
-	nil,                 // 26: hopring.ControlData.SettingsEntry
-	(*Member)(nil),      // 27: hopring.Member
-	(*Placement)(nil),   // 28: hopring.Placement
-	(*Link)(nil),        // 29: hopring.Link
-	(*Caller)(nil),      // 30: hopring.Caller
-	(*Edit)(nil),        // 31: hopring.Edit
-	(*Bucket)(nil),      // 32: hopring.Bucket
-	(*Key)(nil),         // 33: hopring.Key
-	(*Replicas)(nil),    // 34: hopring.Replicas
+	(Outcome)(0),            // 0: hopring.Outcome
+	(Restore_Phase)(0),      // 1: hopring.Restore.Phase
+	(*Batch)(nil),           // 2: hopring.Batch
+	(*Command)(nil),         // 3: hopring.Command
+	(*CreateLink)(nil),      // 4: hopring.CreateLink
+	(*Subject)(nil),         // 5: hopring.Subject
+	(*UpdateLink)(nil),      // 6: hopring.UpdateLink
+	(*DeleteLink)(nil),      // 7: hopring.DeleteLink
+	(*LinkID)(nil),          // 8: hopring.LinkID
+	(*Purge)(nil),           // 9: hopring.Purge
+	(*UpdateUser)(nil),      // 10: hopring.UpdateUser
+	(*SetDomain)(nil),       // 11: hopring.SetDomain
+	(*ChangeBlocklist)(nil), // 12: hopring.ChangeBlocklist
+	(*AddClicks)(nil),       // 13: hopring.AddClicks
+	(*Clicks)(nil),          // 14: hopring.Clicks
+	(*LeaseIDs)(nil),        // 15: hopring.LeaseIDs
+	(*AddMember)(nil),       // 16: hopring.AddMember
+	(*MarkDead)(nil),        // 17: hopring.MarkDead
+	(*Leave)(nil),           // 18: hopring.Leave
+	(*SetSetting)(nil),      // 19: hopring.SetSetting
+	(*Restore)(nil),         // 20: hopring.Restore
+	(*Holding)(nil),         // 21: hopring.Holding
+	(*Holdings)(nil),        // 22: hopring.Holdings
+	(*ControlData)(nil),     // 23: hopring.ControlData
+	(*BackupFrame)(nil),     // 24: hopring.BackupFrame
+	(*Result)(nil),          // 25: hopring.Result
+	(*Answer)(nil),          // 26: hopring.Answer
+	(*Sender)(nil),          // 27: hopring.Sender
+	(*Applied)(nil),         // 28: hopring.Applied
+	(*Outbox)(nil),          // 29: hopring.Outbox
+	(*Parcel)(nil),          // 30: hopring.Parcel
+	nil,                     // 31: hopring.ControlData.SettingsEntry
+	(*Member)(nil),          // 32: hopring.Member
+	(*Placement)(nil),       // 33: hopring.Placement
+	(*User)(nil),            // 34: hopring.User
+	(*Key)(nil),             // 35: hopring.Key
+	(*Link)(nil),            // 36: hopring.Link
+	(*Caller)(nil),          // 37: hopring.Caller
+	(*Edit)(nil),            // 38: hopring.Edit
+	(Role)(0),               // 39: hopring.Role
+	(*Domain)(nil),          // 40: hopring.Domain
+	(*Bucket)(nil),          // 41: hopring.Bucket
+	(*History)(nil),         // 42: hopring.History
+	(*Replicas)(nil),        // 43: hopring.Replicas
 }
 var file_command_proto_depIdxs = []int32{
 	3,  // 0: hopring.Batch.commands:type_name -> hopring.Command
 	4,  // 1: hopring.Command.create_link:type_name -> hopring.CreateLink
 	6,  // 2: hopring.Command.update_link:type_name -> hopring.UpdateLink
 	7,  // 3: hopring.Command.delete_link:type_name -> hopring.DeleteLink
-	8,  // 4: hopring.Command.add_clicks:type_name -> hopring.AddClicks
-	17, // 5: hopring.Command.put_holdings:type_name -> hopring.Holdings
-	10, // 6: hopring.Command.lease_ids:type_name -> hopring.LeaseIDs
-	11, // 7: hopring.Command.add_member:type_name -> hopring.AddMember
-	27, // 8: hopring.Command.describe_member:type_name -> hopring.Member
-	12, // 9: hopring.Command.mark_dead:type_name -> hopring.MarkDead
-	13, // 10: hopring.Command.leave:type_name -> hopring.Leave
-	28, // 11: hopring.Command.place:type_name -> hopring.Placement
-	14, // 12: hopring.Command.set_setting:type_name -> hopring.SetSetting
-	15, // 13: hopring.Command.restore:type_name -> hopring.Restore
-	29, // 14: hopring.CreateLink.link:type_name -> hopring.Link
-	30, // 15: hopring.Subject.caller:type_name -> hopring.Caller
-	5,  // 16: hopring.UpdateLink.subject:type_name -> hopring.Subject
-	31, // 17: hopring.UpdateLink.edit:type_name -> hopring.Edit
-	5,  // 18: hopring.DeleteLink.subject:type_name -> hopring.Subject
-	9,  // 19: hopring.AddClicks.clicks:type_name -> hopring.Clicks
-	27, // 20: hopring.AddMember.member:type_name -> hopring.Member
-	1,  // 21: hopring.Restore.phase:type_name -> hopring.Restore.Phase
-	18, // 22: hopring.Restore.data:type_name -> hopring.ControlData
-	32, // 23: hopring.Holding.bucket:type_name -> hopring.Bucket
-	16, // 24: hopring.Holdings.holdings:type_name -> hopring.Holding
-	26, // 25: hopring.ControlData.settings:type_name -> hopring.ControlData.SettingsEntry
-	33, // 26: hopring.ControlData.keys:type_name -> hopring.Key
-	17, // 27: hopring.BackupFrame.links:type_name -> hopring.Holdings
-	18, // 28: hopring.BackupFrame.control:type_name -> hopring.ControlData
-	0,  // 29: hopring.Result.outcome:type_name -> hopring.Outcome
-	29, // 30: hopring.Result.link:type_name -> hopring.Link
-	20, // 31: hopring.Answer.results:type_name -> hopring.Result
-	21, // 32: hopring.Sender.answers:type_name -> hopring.Answer
-	34, // 33: hopring.Applied.members:type_name -> hopring.Replicas
-	25, // 34: hopring.Outbox.parcels:type_name -> hopring.Parcel
-	2,  // 35: hopring.Parcel.batch:type_name -> hopring.Batch
-	36, // [36:36] is the sub-list for method output_type
-	36, // [36:36] is the sub-list for method input_type
-	36, // [36:36] is the sub-list for extension type_name
-	36, // [36:36] is the sub-list for extension extendee
-	0,  // [0:36] is the sub-list for field type_name
+	13, // 4: hopring.Command.add_clicks:type_name -> hopring.AddClicks
+	22, // 5: hopring.Command.put_holdings:type_name -> hopring.Holdings
+	8,  // 6: hopring.Command.spend_visit:type_name -> hopring.LinkID
+	9,  // 7: hopring.Command.purge:type_name -> hopring.Purge
+	15, // 8: hopring.Command.lease_ids:type_name -> hopring.LeaseIDs
+	16, // 9: hopring.Command.add_member:type_name -> hopring.AddMember
+	32, // 10: hopring.Command.describe_member:type_name -> hopring.Member
+	17, // 11: hopring.Command.mark_dead:type_name -> hopring.MarkDead
+	18, // 12: hopring.Command.leave:type_name -> hopring.Leave
+	33, // 13: hopring.Command.place:type_name -> hopring.Placement
+	19, // 14: hopring.Command.set_setting:type_name -> hopring.SetSetting
+	20, // 15: hopring.Command.restore:type_name -> hopring.Restore
+	34, // 16: hopring.Command.create_user:type_name -> hopring.User
+	10, // 17: hopring.Command.update_user:type_name -> hopring.UpdateUser
+	35, // 18: hopring.Command.create_key:type_name -> hopring.Key
+	35, // 19: hopring.Command.revoke_key:type_name -> hopring.Key
+	35, // 20: hopring.Command.recover:type_name -> hopring.Key
+	11, // 21: hopring.Command.set_domain:type_name -> hopring.SetDomain
+	12, // 22: hopring.Command.change_blocklist:type_name -> hopring.ChangeBlocklist
+	36, // 23: hopring.CreateLink.link:type_name -> hopring.Link
+	37, // 24: hopring.Subject.caller:type_name -> hopring.Caller
+	5,  // 25: hopring.UpdateLink.subject:type_name -> hopring.Subject
+	38, // 26: hopring.UpdateLink.edit:type_name -> hopring.Edit
+	5,  // 27: hopring.DeleteLink.subject:type_name -> hopring.Subject
+	8,  // 28: hopring.Purge.links:type_name -> hopring.LinkID
+	39, // 29: hopring.UpdateUser.role:type_name -> hopring.Role
+	40, // 30: hopring.SetDomain.domain:type_name -> hopring.Domain
+	14, // 31: hopring.AddClicks.clicks:type_name -> hopring.Clicks
+	32, // 32: hopring.AddMember.member:type_name -> hopring.Member
+	1,  // 33: hopring.Restore.phase:type_name -> hopring.Restore.Phase
+	23, // 34: hopring.Restore.data:type_name -> hopring.ControlData
+	41, // 35: hopring.Holding.bucket:type_name -> hopring.Bucket
+	42, // 36: hopring.Holding.histories:type_name -> hopring.History
+	21, // 37: hopring.Holdings.holdings:type_name -> hopring.Holding
+	31, // 38: hopring.ControlData.settings:type_name -> hopring.ControlData.SettingsEntry
+	35, // 39: hopring.ControlData.keys:type_name -> hopring.Key
+	34, // 40: hopring.ControlData.users:type_name -> hopring.User
+	40, // 41: hopring.ControlData.domains:type_name -> hopring.Domain
+	22, // 42: hopring.BackupFrame.links:type_name -> hopring.Holdings
+	23, // 43: hopring.BackupFrame.control:type_name -> hopring.ControlData
+	0,  // 44: hopring.Result.outcome:type_name -> hopring.Outcome
+	36, // 45: hopring.Result.link:type_name -> hopring.Link
+	25, // 46: hopring.Answer.results:type_name -> hopring.Result
+	26, // 47: hopring.Sender.answers:type_name -> hopring.Answer
+	43, // 48: hopring.Applied.members:type_name -> hopring.Replicas
+	30, // 49: hopring.Outbox.parcels:type_name -> hopring.Parcel
+	2,  // 50: hopring.Parcel.batch:type_name -> hopring.Batch
+	51, // [51:51] is the sub-list for method output_type
+	51, // [51:51] is the sub-list for method input_type
+	51, // [51:51] is the sub-list for extension type_name
+	51, // [51:51] is the sub-list for extension extendee
+	0,  // [0:51] is the sub-list for field type_name
 }
 
 func init() { file_command_proto_init() }
@@ -1993,6 +2571,8 @@ func file_command_proto_init() {
 		(*Command_DeleteLink)(nil),
 		(*Command_AddClicks)(nil),
 		(*Command_PutHoldings)(nil),
+		(*Command_SpendVisit)(nil),
+		(*Command_Purge)(nil),
 		(*Command_LeaseIds)(nil),
 		(*Command_AddMember)(nil),
 		(*Command_DescribeMember)(nil),
@@ -2002,15 +2582,24 @@ func file_command_proto_init() {
 		(*Command_Place)(nil),
 		(*Command_SetSetting)(nil),
 		(*Command_Restore)(nil),
+		(*Command_CreateUser)(nil),
+		(*Command_UpdateUser)(nil),
+		(*Command_CreateKey)(nil),
+		(*Command_RevokeKey)(nil),
+		(*Command_Recover)(nil),
+		(*Command_SetDomain)(nil),
+		(*Command_DeleteDomain)(nil),
+		(*Command_ChangeBlocklist)(nil),
 	}
-	file_command_proto_msgTypes[12].OneofWrappers = []any{}
+	file_command_proto_msgTypes[8].OneofWrappers = []any{}
+	file_command_proto_msgTypes[17].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_command_proto_rawDesc), len(file_command_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   25,
+			NumMessages:   30,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

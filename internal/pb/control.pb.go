@@ -21,6 +21,55 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
+type Role int32
+
+const (
+	Role_ROLE_USER   Role = 0
+	Role_ROLE_EDITOR Role = 1
+	Role_ROLE_ADMIN  Role = 2
+)
+
+// Enum value maps for Role.
+var (
+	Role_name = map[int32]string{
+		0: "ROLE_USER",
+		1: "ROLE_EDITOR",
+		2: "ROLE_ADMIN",
+	}
+	Role_value = map[string]int32{
+		"ROLE_USER":   0,
+		"ROLE_EDITOR": 1,
+		"ROLE_ADMIN":  2,
+	}
+)
+
+func (x Role) Enum() *Role {
+	p := new(Role)
+	*p = x
+	return p
+}
+
+func (x Role) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Role) Descriptor() protoreflect.EnumDescriptor {
+	return file_control_proto_enumTypes[0].Descriptor()
+}
+
+func (Role) Type() protoreflect.EnumType {
+	return &file_control_proto_enumTypes[0]
+}
+
+func (x Role) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Role.Descriptor instead.
+func (Role) EnumDescriptor() ([]byte, []int) {
+	return file_control_proto_rawDescGZIP(), []int{0}
+}
+
 // Cluster is the part of the control state that describes the cluster itself.
 type Cluster struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
@@ -40,8 +89,12 @@ type Cluster struct {
 	// The IDs of former members, which may never return.
 	Removed []string `protobuf:"bytes,9,rep,name=removed,proto3" json:"removed,omitempty"`
 	// The checksum of the backup that is being restored, and of the one that was.
-	Restoring     string `protobuf:"bytes,10,opt,name=restoring,proto3" json:"restoring,omitempty"`
-	Restored      string `protobuf:"bytes,11,opt,name=restored,proto3" json:"restored,omitempty"`
+	Restoring string `protobuf:"bytes,10,opt,name=restoring,proto3" json:"restoring,omitempty"`
+	Restored  string `protobuf:"bytes,11,opt,name=restored,proto3" json:"restored,omitempty"`
+	// Keys the hash that tells visitors apart.
+	VisitorKey []byte `protobuf:"bytes,12,opt,name=visitor_key,json=visitorKey,proto3" json:"visitor_key,omitempty"`
+	// What the former members were called, so that a removal can be repeated.
+	RemovedNames  []string `protobuf:"bytes,13,rep,name=removed_names,json=removedNames,proto3" json:"removed_names,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -151,6 +204,20 @@ func (x *Cluster) GetRestored() string {
 		return x.Restored
 	}
 	return ""
+}
+
+func (x *Cluster) GetVisitorKey() []byte {
+	if x != nil {
+		return x.VisitorKey
+	}
+	return nil
+}
+
+func (x *Cluster) GetRemovedNames() []string {
+	if x != nil {
+		return x.RemovedNames
+	}
+	return nil
 }
 
 type Member struct {
@@ -385,6 +452,9 @@ type Key struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Hash          []byte                 `protobuf:"bytes,1,opt,name=hash,proto3" json:"hash,omitempty"`
 	User          string                 `protobuf:"bytes,2,opt,name=user,proto3" json:"user,omitempty"`
+	Name          string                 `protobuf:"bytes,3,opt,name=name,proto3" json:"name,omitempty"`
+	ReadOnly      bool                   `protobuf:"varint,4,opt,name=read_only,json=readOnly,proto3" json:"read_only,omitempty"`
+	CreatedAt     int64                  `protobuf:"varint,5,opt,name=created_at,json=createdAt,proto3" json:"created_at,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -433,18 +503,196 @@ func (x *Key) GetUser() string {
 	return ""
 }
 
+func (x *Key) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Key) GetReadOnly() bool {
+	if x != nil {
+		return x.ReadOnly
+	}
+	return false
+}
+
+func (x *Key) GetCreatedAt() int64 {
+	if x != nil {
+		return x.CreatedAt
+	}
+	return 0
+}
+
+type User struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Alias string                 `protobuf:"bytes,1,opt,name=alias,proto3" json:"alias,omitempty"`
+	Role  Role                   `protobuf:"varint,2,opt,name=role,proto3,enum=hopring.Role" json:"role,omitempty"`
+	// Empty for a user who cannot log in.
+	PasswordHash string `protobuf:"bytes,3,opt,name=password_hash,json=passwordHash,proto3" json:"password_hash,omitempty"`
+	Disabled     bool   `protobuf:"varint,4,opt,name=disabled,proto3" json:"disabled,omitempty"`
+	// A session is good only for the epoch in which it began.
+	Epoch         uint64 `protobuf:"varint,5,opt,name=epoch,proto3" json:"epoch,omitempty"`
+	CreatedAt     int64  `protobuf:"varint,6,opt,name=created_at,json=createdAt,proto3" json:"created_at,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *User) Reset() {
+	*x = User{}
+	mi := &file_control_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *User) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*User) ProtoMessage() {}
+
+func (x *User) ProtoReflect() protoreflect.Message {
+	mi := &file_control_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use User.ProtoReflect.Descriptor instead.
+func (*User) Descriptor() ([]byte, []int) {
+	return file_control_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *User) GetAlias() string {
+	if x != nil {
+		return x.Alias
+	}
+	return ""
+}
+
+func (x *User) GetRole() Role {
+	if x != nil {
+		return x.Role
+	}
+	return Role_ROLE_USER
+}
+
+func (x *User) GetPasswordHash() string {
+	if x != nil {
+		return x.PasswordHash
+	}
+	return ""
+}
+
+func (x *User) GetDisabled() bool {
+	if x != nil {
+		return x.Disabled
+	}
+	return false
+}
+
+func (x *User) GetEpoch() uint64 {
+	if x != nil {
+		return x.Epoch
+	}
+	return 0
+}
+
+func (x *User) GetCreatedAt() int64 {
+	if x != nil {
+		return x.CreatedAt
+	}
+	return 0
+}
+
+// Domain is a host with codes of its own. The default domain has the empty name.
+type Domain struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// Where visitors go for /, for an unknown code and for an expired link, if anywhere.
+	Root          *Target `protobuf:"bytes,2,opt,name=root,proto3" json:"root,omitempty"`
+	NotFound      *Target `protobuf:"bytes,3,opt,name=not_found,json=notFound,proto3" json:"not_found,omitempty"`
+	Expired       *Target `protobuf:"bytes,4,opt,name=expired,proto3" json:"expired,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Domain) Reset() {
+	*x = Domain{}
+	mi := &file_control_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Domain) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Domain) ProtoMessage() {}
+
+func (x *Domain) ProtoReflect() protoreflect.Message {
+	mi := &file_control_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Domain.ProtoReflect.Descriptor instead.
+func (*Domain) Descriptor() ([]byte, []int) {
+	return file_control_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *Domain) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Domain) GetRoot() *Target {
+	if x != nil {
+		return x.Root
+	}
+	return nil
+}
+
+func (x *Domain) GetNotFound() *Target {
+	if x != nil {
+		return x.NotFound
+	}
+	return nil
+}
+
+func (x *Domain) GetExpired() *Target {
+	if x != nil {
+		return x.Expired
+	}
+	return nil
+}
+
 // Founding is the first control state, which every founder accepts.
 type Founding struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Cluster       *Cluster               `protobuf:"bytes,1,opt,name=cluster,proto3" json:"cluster,omitempty"`
 	Keys          []*Key                 `protobuf:"bytes,2,rep,name=keys,proto3" json:"keys,omitempty"`
+	Admin         *User                  `protobuf:"bytes,3,opt,name=admin,proto3" json:"admin,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Founding) Reset() {
 	*x = Founding{}
-	mi := &file_control_proto_msgTypes[5]
+	mi := &file_control_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -456,7 +704,7 @@ func (x *Founding) String() string {
 func (*Founding) ProtoMessage() {}
 
 func (x *Founding) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[5]
+	mi := &file_control_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -469,7 +717,7 @@ func (x *Founding) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Founding.ProtoReflect.Descriptor instead.
 func (*Founding) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{5}
+	return file_control_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Founding) GetCluster() *Cluster {
@@ -486,11 +734,19 @@ func (x *Founding) GetKeys() []*Key {
 	return nil
 }
 
+func (x *Founding) GetAdmin() *User {
+	if x != nil {
+		return x.Admin
+	}
+	return nil
+}
+
 var File_control_proto protoreflect.FileDescriptor
 
 const file_control_proto_rawDesc = "" +
 	"\n" +
-	"\rcontrol.proto\x12\ahopring\"\xa7\x03\n" +
+	"\rcontrol.proto\x12\ahopring\x1a\n" +
+	"link.proto\"\xed\x03\n" +
 	"\aCluster\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
 	"\x06shards\x18\x02 \x01(\rR\x06shards\x12)\n" +
@@ -503,7 +759,10 @@ const file_control_proto_rawDesc = "" +
 	"\aremoved\x18\t \x03(\tR\aremoved\x12\x1c\n" +
 	"\trestoring\x18\n" +
 	" \x01(\tR\trestoring\x12\x1a\n" +
-	"\brestored\x18\v \x01(\tR\brestored\x1a;\n" +
+	"\brestored\x18\v \x01(\tR\brestored\x12\x1f\n" +
+	"\vvisitor_key\x18\f \x01(\fR\n" +
+	"visitorKey\x12#\n" +
+	"\rremoved_names\x18\r \x03(\tR\fremovedNames\x1a;\n" +
 	"\rSettingsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xa5\x01\n" +
@@ -523,13 +782,36 @@ const file_control_proto_rawDesc = "" +
 	"\bReplicas\x12\x16\n" +
 	"\x06voters\x18\x01 \x03(\tR\x06voters\x12\x18\n" +
 	"\areaders\x18\x02 \x03(\tR\areaders\x12\x16\n" +
-	"\x06leader\x18\x03 \x01(\tR\x06leader\"-\n" +
+	"\x06leader\x18\x03 \x01(\tR\x06leader\"}\n" +
 	"\x03Key\x12\x12\n" +
 	"\x04hash\x18\x01 \x01(\fR\x04hash\x12\x12\n" +
-	"\x04user\x18\x02 \x01(\tR\x04user\"X\n" +
+	"\x04user\x18\x02 \x01(\tR\x04user\x12\x12\n" +
+	"\x04name\x18\x03 \x01(\tR\x04name\x12\x1b\n" +
+	"\tread_only\x18\x04 \x01(\bR\breadOnly\x12\x1d\n" +
+	"\n" +
+	"created_at\x18\x05 \x01(\x03R\tcreatedAt\"\xb5\x01\n" +
+	"\x04User\x12\x14\n" +
+	"\x05alias\x18\x01 \x01(\tR\x05alias\x12!\n" +
+	"\x04role\x18\x02 \x01(\x0e2\r.hopring.RoleR\x04role\x12#\n" +
+	"\rpassword_hash\x18\x03 \x01(\tR\fpasswordHash\x12\x1a\n" +
+	"\bdisabled\x18\x04 \x01(\bR\bdisabled\x12\x14\n" +
+	"\x05epoch\x18\x05 \x01(\x04R\x05epoch\x12\x1d\n" +
+	"\n" +
+	"created_at\x18\x06 \x01(\x03R\tcreatedAt\"\x9a\x01\n" +
+	"\x06Domain\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12#\n" +
+	"\x04root\x18\x02 \x01(\v2\x0f.hopring.TargetR\x04root\x12,\n" +
+	"\tnot_found\x18\x03 \x01(\v2\x0f.hopring.TargetR\bnotFound\x12)\n" +
+	"\aexpired\x18\x04 \x01(\v2\x0f.hopring.TargetR\aexpired\"}\n" +
 	"\bFounding\x12*\n" +
 	"\acluster\x18\x01 \x01(\v2\x10.hopring.ClusterR\acluster\x12 \n" +
-	"\x04keys\x18\x02 \x03(\v2\f.hopring.KeyR\x04keysB\x15Z\x13hopring/internal/pbb\x06proto3"
+	"\x04keys\x18\x02 \x03(\v2\f.hopring.KeyR\x04keys\x12#\n" +
+	"\x05admin\x18\x03 \x01(\v2\r.hopring.UserR\x05admin*6\n" +
+	"\x04Role\x12\r\n" +
+	"\tROLE_USER\x10\x00\x12\x0f\n" +
+	"\vROLE_EDITOR\x10\x01\x12\x0e\n" +
+	"\n" +
+	"ROLE_ADMIN\x10\x02B\x15Z\x13hopring/internal/pbb\x06proto3"
 
 var (
 	file_control_proto_rawDescOnce sync.Once
@@ -543,29 +825,39 @@ func file_control_proto_rawDescGZIP() []byte {
 	return file_control_proto_rawDescData
 }
 
-var file_control_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
+var file_control_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
+var file_control_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
 var file_control_proto_goTypes = []any{
-	(*Cluster)(nil),   // 0: hopring.Cluster
-	(*Member)(nil),    // 1: hopring.Member
-	(*Placement)(nil), // 2: hopring.Placement
-	(*Replicas)(nil),  // 3: hopring.Replicas
-	(*Key)(nil),       // 4: hopring.Key
-	(*Founding)(nil),  // 5: hopring.Founding
-	nil,               // 6: hopring.Cluster.SettingsEntry
+	(Role)(0),         // 0: hopring.Role
+	(*Cluster)(nil),   // 1: hopring.Cluster
+	(*Member)(nil),    // 2: hopring.Member
+	(*Placement)(nil), // 3: hopring.Placement
+	(*Replicas)(nil),  // 4: hopring.Replicas
+	(*Key)(nil),       // 5: hopring.Key
+	(*User)(nil),      // 6: hopring.User
+	(*Domain)(nil),    // 7: hopring.Domain
+	(*Founding)(nil),  // 8: hopring.Founding
+	nil,               // 9: hopring.Cluster.SettingsEntry
+	(*Target)(nil),    // 10: hopring.Target
 }
 var file_control_proto_depIdxs = []int32{
-	1, // 0: hopring.Cluster.members:type_name -> hopring.Member
-	2, // 1: hopring.Cluster.placement:type_name -> hopring.Placement
-	6, // 2: hopring.Cluster.settings:type_name -> hopring.Cluster.SettingsEntry
-	3, // 3: hopring.Placement.control:type_name -> hopring.Replicas
-	3, // 4: hopring.Placement.shards:type_name -> hopring.Replicas
-	0, // 5: hopring.Founding.cluster:type_name -> hopring.Cluster
-	4, // 6: hopring.Founding.keys:type_name -> hopring.Key
-	7, // [7:7] is the sub-list for method output_type
-	7, // [7:7] is the sub-list for method input_type
-	7, // [7:7] is the sub-list for extension type_name
-	7, // [7:7] is the sub-list for extension extendee
-	0, // [0:7] is the sub-list for field type_name
+	2,  // 0: hopring.Cluster.members:type_name -> hopring.Member
+	3,  // 1: hopring.Cluster.placement:type_name -> hopring.Placement
+	9,  // 2: hopring.Cluster.settings:type_name -> hopring.Cluster.SettingsEntry
+	4,  // 3: hopring.Placement.control:type_name -> hopring.Replicas
+	4,  // 4: hopring.Placement.shards:type_name -> hopring.Replicas
+	0,  // 5: hopring.User.role:type_name -> hopring.Role
+	10, // 6: hopring.Domain.root:type_name -> hopring.Target
+	10, // 7: hopring.Domain.not_found:type_name -> hopring.Target
+	10, // 8: hopring.Domain.expired:type_name -> hopring.Target
+	1,  // 9: hopring.Founding.cluster:type_name -> hopring.Cluster
+	5,  // 10: hopring.Founding.keys:type_name -> hopring.Key
+	6,  // 11: hopring.Founding.admin:type_name -> hopring.User
+	12, // [12:12] is the sub-list for method output_type
+	12, // [12:12] is the sub-list for method input_type
+	12, // [12:12] is the sub-list for extension type_name
+	12, // [12:12] is the sub-list for extension extendee
+	0,  // [0:12] is the sub-list for field type_name
 }
 
 func init() { file_control_proto_init() }
@@ -573,18 +865,20 @@ func file_control_proto_init() {
 	if File_control_proto != nil {
 		return
 	}
+	file_link_proto_init()
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_control_proto_rawDesc), len(file_control_proto_rawDesc)),
-			NumEnums:      0,
-			NumMessages:   7,
+			NumEnums:      1,
+			NumMessages:   9,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
 		GoTypes:           file_control_proto_goTypes,
 		DependencyIndexes: file_control_proto_depIdxs,
+		EnumInfos:         file_control_proto_enumTypes,
 		MessageInfos:      file_control_proto_msgTypes,
 	}.Build()
 	File_control_proto = out.File

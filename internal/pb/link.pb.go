@@ -30,16 +30,32 @@ const (
 	Field_FIELD_EXPIRY      Field = 2
 	Field_FIELD_TITLE       Field = 3
 	Field_FIELD_TAGS        Field = 4
+	Field_FIELD_START       Field = 5
+	Field_FIELD_DISABLED    Field = 6
+	Field_FIELD_STATUS      Field = 7
+	Field_FIELD_QUERY       Field = 8
+	Field_FIELD_PASSWORD    Field = 9
+	Field_FIELD_MAX_VISITS  Field = 10
+	Field_FIELD_RULES       Field = 11
+	Field_FIELD_VARIANTS    Field = 12
 )
 
 // Enum value maps for Field.
 var (
 	Field_name = map[int32]string{
-		0: "FIELD_UNSPECIFIED",
-		1: "FIELD_URL",
-		2: "FIELD_EXPIRY",
-		3: "FIELD_TITLE",
-		4: "FIELD_TAGS",
+		0:  "FIELD_UNSPECIFIED",
+		1:  "FIELD_URL",
+		2:  "FIELD_EXPIRY",
+		3:  "FIELD_TITLE",
+		4:  "FIELD_TAGS",
+		5:  "FIELD_START",
+		6:  "FIELD_DISABLED",
+		7:  "FIELD_STATUS",
+		8:  "FIELD_QUERY",
+		9:  "FIELD_PASSWORD",
+		10: "FIELD_MAX_VISITS",
+		11: "FIELD_RULES",
+		12: "FIELD_VARIANTS",
 	}
 	Field_value = map[string]int32{
 		"FIELD_UNSPECIFIED": 0,
@@ -47,6 +63,14 @@ var (
 		"FIELD_EXPIRY":      2,
 		"FIELD_TITLE":       3,
 		"FIELD_TAGS":        4,
+		"FIELD_START":       5,
+		"FIELD_DISABLED":    6,
+		"FIELD_STATUS":      7,
+		"FIELD_QUERY":       8,
+		"FIELD_PASSWORD":    9,
+		"FIELD_MAX_VISITS":  10,
+		"FIELD_RULES":       11,
+		"FIELD_VARIANTS":    12,
 	}
 )
 
@@ -102,9 +126,23 @@ type Link struct {
 	// Only code, owner and custom are kept, so that a code in print is not given away.
 	Deleted bool `protobuf:"varint,12,opt,name=deleted,proto3" json:"deleted,omitempty"`
 	// Digest of the owner and the Idempotency-Key that made it.
-	Request       []byte   `protobuf:"bytes,13,opt,name=request,proto3" json:"request,omitempty"`
-	Title         string   `protobuf:"bytes,14,opt,name=title,proto3" json:"title,omitempty"`
-	Tags          []string `protobuf:"bytes,15,rep,name=tags,proto3" json:"tags,omitempty"`
+	Request []byte   `protobuf:"bytes,13,opt,name=request,proto3" json:"request,omitempty"`
+	Title   string   `protobuf:"bytes,14,opt,name=title,proto3" json:"title,omitempty"`
+	Tags    []string `protobuf:"bytes,15,rep,name=tags,proto3" json:"tags,omitempty"`
+	// Zero means at once.
+	StartsAt int64 `protobuf:"varint,16,opt,name=starts_at,json=startsAt,proto3" json:"starts_at,omitempty"`
+	Disabled bool  `protobuf:"varint,17,opt,name=disabled,proto3" json:"disabled,omitempty"`
+	// Zero means 302.
+	RedirectStatus uint32 `protobuf:"varint,18,opt,name=redirect_status,json=redirectStatus,proto3" json:"redirect_status,omitempty"`
+	// The opposite of forward_query, so that the default takes no room.
+	DropQuery    bool   `protobuf:"varint,19,opt,name=drop_query,json=dropQuery,proto3" json:"drop_query,omitempty"`
+	PasswordHash string `protobuf:"bytes,20,opt,name=password_hash,json=passwordHash,proto3" json:"password_hash,omitempty"`
+	// Zero means no limit.
+	MaxVisits uint64 `protobuf:"varint,21,opt,name=max_visits,json=maxVisits,proto3" json:"max_visits,omitempty"`
+	// How much of max_visits has been spent.
+	Visits        uint64     `protobuf:"varint,22,opt,name=visits,proto3" json:"visits,omitempty"`
+	Rules         []*Rule    `protobuf:"bytes,23,rep,name=rules,proto3" json:"rules,omitempty"`
+	Variants      []*Variant `protobuf:"bytes,24,rep,name=variants,proto3" json:"variants,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -244,6 +282,461 @@ func (x *Link) GetTags() []string {
 	return nil
 }
 
+func (x *Link) GetStartsAt() int64 {
+	if x != nil {
+		return x.StartsAt
+	}
+	return 0
+}
+
+func (x *Link) GetDisabled() bool {
+	if x != nil {
+		return x.Disabled
+	}
+	return false
+}
+
+func (x *Link) GetRedirectStatus() uint32 {
+	if x != nil {
+		return x.RedirectStatus
+	}
+	return 0
+}
+
+func (x *Link) GetDropQuery() bool {
+	if x != nil {
+		return x.DropQuery
+	}
+	return false
+}
+
+func (x *Link) GetPasswordHash() string {
+	if x != nil {
+		return x.PasswordHash
+	}
+	return ""
+}
+
+func (x *Link) GetMaxVisits() uint64 {
+	if x != nil {
+		return x.MaxVisits
+	}
+	return 0
+}
+
+func (x *Link) GetVisits() uint64 {
+	if x != nil {
+		return x.Visits
+	}
+	return 0
+}
+
+func (x *Link) GetRules() []*Rule {
+	if x != nil {
+		return x.Rules
+	}
+	return nil
+}
+
+func (x *Link) GetVariants() []*Variant {
+	if x != nil {
+		return x.Variants
+	}
+	return nil
+}
+
+// Target is a further destination, with url and location as in a link.
+type Target struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Url           string                 `protobuf:"bytes,1,opt,name=url,proto3" json:"url,omitempty"`
+	Location      string                 `protobuf:"bytes,2,opt,name=location,proto3" json:"location,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Target) Reset() {
+	*x = Target{}
+	mi := &file_link_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Target) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Target) ProtoMessage() {}
+
+func (x *Target) ProtoReflect() protoreflect.Message {
+	mi := &file_link_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Target.ProtoReflect.Descriptor instead.
+func (*Target) Descriptor() ([]byte, []int) {
+	return file_link_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Target) GetUrl() string {
+	if x != nil {
+		return x.Url
+	}
+	return ""
+}
+
+func (x *Target) GetLocation() string {
+	if x != nil {
+		return x.Location
+	}
+	return ""
+}
+
+// Rule matches a visitor who is in every list that is not empty.
+type Rule struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Devices       []string               `protobuf:"bytes,1,rep,name=devices,proto3" json:"devices,omitempty"`
+	Languages     []string               `protobuf:"bytes,2,rep,name=languages,proto3" json:"languages,omitempty"`
+	Countries     []string               `protobuf:"bytes,3,rep,name=countries,proto3" json:"countries,omitempty"`
+	To            *Target                `protobuf:"bytes,4,opt,name=to,proto3" json:"to,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Rule) Reset() {
+	*x = Rule{}
+	mi := &file_link_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Rule) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Rule) ProtoMessage() {}
+
+func (x *Rule) ProtoReflect() protoreflect.Message {
+	mi := &file_link_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Rule.ProtoReflect.Descriptor instead.
+func (*Rule) Descriptor() ([]byte, []int) {
+	return file_link_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Rule) GetDevices() []string {
+	if x != nil {
+		return x.Devices
+	}
+	return nil
+}
+
+func (x *Rule) GetLanguages() []string {
+	if x != nil {
+		return x.Languages
+	}
+	return nil
+}
+
+func (x *Rule) GetCountries() []string {
+	if x != nil {
+		return x.Countries
+	}
+	return nil
+}
+
+func (x *Rule) GetTo() *Target {
+	if x != nil {
+		return x.To
+	}
+	return nil
+}
+
+type Variant struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Weight        uint32                 `protobuf:"varint,2,opt,name=weight,proto3" json:"weight,omitempty"`
+	To            *Target                `protobuf:"bytes,3,opt,name=to,proto3" json:"to,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Variant) Reset() {
+	*x = Variant{}
+	mi := &file_link_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Variant) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Variant) ProtoMessage() {}
+
+func (x *Variant) ProtoReflect() protoreflect.Message {
+	mi := &file_link_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Variant.ProtoReflect.Descriptor instead.
+func (*Variant) Descriptor() ([]byte, []int) {
+	return file_link_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *Variant) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Variant) GetWeight() uint32 {
+	if x != nil {
+		return x.Weight
+	}
+	return 0
+}
+
+func (x *Variant) GetTo() *Target {
+	if x != nil {
+		return x.To
+	}
+	return nil
+}
+
+// Change is one entry of a link's history.
+type Change struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The revision that it made.
+	Revision uint64  `protobuf:"varint,1,opt,name=revision,proto3" json:"revision,omitempty"`
+	User     string  `protobuf:"bytes,2,opt,name=user,proto3" json:"user,omitempty"`
+	At       int64   `protobuf:"varint,3,opt,name=at,proto3" json:"at,omitempty"`
+	Fields   []Field `protobuf:"varint,4,rep,packed,name=fields,proto3,enum=hopring.Field" json:"fields,omitempty"`
+	// Only the changed fields, and of a password only that there is one.
+	Before        *Link `protobuf:"bytes,5,opt,name=before,proto3" json:"before,omitempty"`
+	After         *Link `protobuf:"bytes,6,opt,name=after,proto3" json:"after,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Change) Reset() {
+	*x = Change{}
+	mi := &file_link_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Change) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Change) ProtoMessage() {}
+
+func (x *Change) ProtoReflect() protoreflect.Message {
+	mi := &file_link_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Change.ProtoReflect.Descriptor instead.
+func (*Change) Descriptor() ([]byte, []int) {
+	return file_link_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *Change) GetRevision() uint64 {
+	if x != nil {
+		return x.Revision
+	}
+	return 0
+}
+
+func (x *Change) GetUser() string {
+	if x != nil {
+		return x.User
+	}
+	return ""
+}
+
+func (x *Change) GetAt() int64 {
+	if x != nil {
+		return x.At
+	}
+	return 0
+}
+
+func (x *Change) GetFields() []Field {
+	if x != nil {
+		return x.Fields
+	}
+	return nil
+}
+
+func (x *Change) GetBefore() *Link {
+	if x != nil {
+		return x.Before
+	}
+	return nil
+}
+
+func (x *Change) GetAfter() *Link {
+	if x != nil {
+		return x.After
+	}
+	return nil
+}
+
+// History is a link's changes, newest first.
+type History struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Changes       []*Change              `protobuf:"bytes,1,rep,name=changes,proto3" json:"changes,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *History) Reset() {
+	*x = History{}
+	mi := &file_link_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *History) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*History) ProtoMessage() {}
+
+func (x *History) ProtoReflect() protoreflect.Message {
+	mi := &file_link_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use History.ProtoReflect.Descriptor instead.
+func (*History) Descriptor() ([]byte, []int) {
+	return file_link_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *History) GetChanges() []*Change {
+	if x != nil {
+		return x.Changes
+	}
+	return nil
+}
+
+// Filter picks the links for a listing. An empty field matches all.
+type Filter struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Owner string                 `protobuf:"bytes,1,opt,name=owner,proto3" json:"owner,omitempty"`
+	Tag   string                 `protobuf:"bytes,2,opt,name=tag,proto3" json:"tag,omitempty"`
+	Url   string                 `protobuf:"bytes,3,opt,name=url,proto3" json:"url,omitempty"`
+	// Case-folded.
+	Text          string  `protobuf:"bytes,4,opt,name=text,proto3" json:"text,omitempty"`
+	Domain        *string `protobuf:"bytes,5,opt,name=domain,proto3,oneof" json:"domain,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Filter) Reset() {
+	*x = Filter{}
+	mi := &file_link_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Filter) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Filter) ProtoMessage() {}
+
+func (x *Filter) ProtoReflect() protoreflect.Message {
+	mi := &file_link_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Filter.ProtoReflect.Descriptor instead.
+func (*Filter) Descriptor() ([]byte, []int) {
+	return file_link_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *Filter) GetOwner() string {
+	if x != nil {
+		return x.Owner
+	}
+	return ""
+}
+
+func (x *Filter) GetTag() string {
+	if x != nil {
+		return x.Tag
+	}
+	return ""
+}
+
+func (x *Filter) GetUrl() string {
+	if x != nil {
+		return x.Url
+	}
+	return ""
+}
+
+func (x *Filter) GetText() string {
+	if x != nil {
+		return x.Text
+	}
+	return ""
+}
+
+func (x *Filter) GetDomain() string {
+	if x != nil && x.Domain != nil {
+		return *x.Domain
+	}
+	return ""
+}
+
 // Bucket is every link under one key: one domain and one case-folded code.
 type Bucket struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -254,7 +747,7 @@ type Bucket struct {
 
 func (x *Bucket) Reset() {
 	*x = Bucket{}
-	mi := &file_link_proto_msgTypes[1]
+	mi := &file_link_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -266,7 +759,7 @@ func (x *Bucket) String() string {
 func (*Bucket) ProtoMessage() {}
 
 func (x *Bucket) ProtoReflect() protoreflect.Message {
-	mi := &file_link_proto_msgTypes[1]
+	mi := &file_link_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -279,7 +772,7 @@ func (x *Bucket) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Bucket.ProtoReflect.Descriptor instead.
 func (*Bucket) Descriptor() ([]byte, []int) {
-	return file_link_proto_rawDescGZIP(), []int{1}
+	return file_link_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Bucket) GetLinks() []*Link {
@@ -294,13 +787,14 @@ type Caller struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	User          string                 `protobuf:"bytes,1,opt,name=user,proto3" json:"user,omitempty"`
 	Admin         bool                   `protobuf:"varint,2,opt,name=admin,proto3" json:"admin,omitempty"`
+	ReadOnly      bool                   `protobuf:"varint,3,opt,name=read_only,json=readOnly,proto3" json:"read_only,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Caller) Reset() {
 	*x = Caller{}
-	mi := &file_link_proto_msgTypes[2]
+	mi := &file_link_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -312,7 +806,7 @@ func (x *Caller) String() string {
 func (*Caller) ProtoMessage() {}
 
 func (x *Caller) ProtoReflect() protoreflect.Message {
-	mi := &file_link_proto_msgTypes[2]
+	mi := &file_link_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -325,7 +819,7 @@ func (x *Caller) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Caller.ProtoReflect.Descriptor instead.
 func (*Caller) Descriptor() ([]byte, []int) {
-	return file_link_proto_rawDescGZIP(), []int{2}
+	return file_link_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Caller) GetUser() string {
@@ -342,6 +836,13 @@ func (x *Caller) GetAdmin() bool {
 	return false
 }
 
+func (x *Caller) GetReadOnly() bool {
+	if x != nil {
+		return x.ReadOnly
+	}
+	return false
+}
+
 // Edit changes the named fields to what they are in values.
 type Edit struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -353,7 +854,7 @@ type Edit struct {
 
 func (x *Edit) Reset() {
 	*x = Edit{}
-	mi := &file_link_proto_msgTypes[3]
+	mi := &file_link_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -365,7 +866,7 @@ func (x *Edit) String() string {
 func (*Edit) ProtoMessage() {}
 
 func (x *Edit) ProtoReflect() protoreflect.Message {
-	mi := &file_link_proto_msgTypes[3]
+	mi := &file_link_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -378,7 +879,7 @@ func (x *Edit) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Edit.ProtoReflect.Descriptor instead.
 func (*Edit) Descriptor() ([]byte, []int) {
-	return file_link_proto_rawDescGZIP(), []int{3}
+	return file_link_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Edit) GetFields() []Field {
@@ -400,7 +901,7 @@ var File_link_proto protoreflect.FileDescriptor
 const file_link_proto_rawDesc = "" +
 	"\n" +
 	"\n" +
-	"link.proto\x12\ahopring\"\xff\x02\n" +
+	"link.proto\x12\ahopring\"\xaf\x05\n" +
 	"\x04Link\x12\x12\n" +
 	"\x04code\x18\x01 \x01(\tR\x04code\x12\x10\n" +
 	"\x03url\x18\x02 \x01(\tR\x03url\x12\x1a\n" +
@@ -420,22 +921,71 @@ const file_link_proto_rawDesc = "" +
 	"\adeleted\x18\f \x01(\bR\adeleted\x12\x18\n" +
 	"\arequest\x18\r \x01(\fR\arequest\x12\x14\n" +
 	"\x05title\x18\x0e \x01(\tR\x05title\x12\x12\n" +
-	"\x04tags\x18\x0f \x03(\tR\x04tags\"-\n" +
+	"\x04tags\x18\x0f \x03(\tR\x04tags\x12\x1b\n" +
+	"\tstarts_at\x18\x10 \x01(\x03R\bstartsAt\x12\x1a\n" +
+	"\bdisabled\x18\x11 \x01(\bR\bdisabled\x12'\n" +
+	"\x0fredirect_status\x18\x12 \x01(\rR\x0eredirectStatus\x12\x1d\n" +
+	"\n" +
+	"drop_query\x18\x13 \x01(\bR\tdropQuery\x12#\n" +
+	"\rpassword_hash\x18\x14 \x01(\tR\fpasswordHash\x12\x1d\n" +
+	"\n" +
+	"max_visits\x18\x15 \x01(\x04R\tmaxVisits\x12\x16\n" +
+	"\x06visits\x18\x16 \x01(\x04R\x06visits\x12#\n" +
+	"\x05rules\x18\x17 \x03(\v2\r.hopring.RuleR\x05rules\x12,\n" +
+	"\bvariants\x18\x18 \x03(\v2\x10.hopring.VariantR\bvariants\"6\n" +
+	"\x06Target\x12\x10\n" +
+	"\x03url\x18\x01 \x01(\tR\x03url\x12\x1a\n" +
+	"\blocation\x18\x02 \x01(\tR\blocation\"}\n" +
+	"\x04Rule\x12\x18\n" +
+	"\adevices\x18\x01 \x03(\tR\adevices\x12\x1c\n" +
+	"\tlanguages\x18\x02 \x03(\tR\tlanguages\x12\x1c\n" +
+	"\tcountries\x18\x03 \x03(\tR\tcountries\x12\x1f\n" +
+	"\x02to\x18\x04 \x01(\v2\x0f.hopring.TargetR\x02to\"V\n" +
+	"\aVariant\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x16\n" +
+	"\x06weight\x18\x02 \x01(\rR\x06weight\x12\x1f\n" +
+	"\x02to\x18\x03 \x01(\v2\x0f.hopring.TargetR\x02to\"\xbc\x01\n" +
+	"\x06Change\x12\x1a\n" +
+	"\brevision\x18\x01 \x01(\x04R\brevision\x12\x12\n" +
+	"\x04user\x18\x02 \x01(\tR\x04user\x12\x0e\n" +
+	"\x02at\x18\x03 \x01(\x03R\x02at\x12&\n" +
+	"\x06fields\x18\x04 \x03(\x0e2\x0e.hopring.FieldR\x06fields\x12%\n" +
+	"\x06before\x18\x05 \x01(\v2\r.hopring.LinkR\x06before\x12#\n" +
+	"\x05after\x18\x06 \x01(\v2\r.hopring.LinkR\x05after\"4\n" +
+	"\aHistory\x12)\n" +
+	"\achanges\x18\x01 \x03(\v2\x0f.hopring.ChangeR\achanges\"~\n" +
+	"\x06Filter\x12\x14\n" +
+	"\x05owner\x18\x01 \x01(\tR\x05owner\x12\x10\n" +
+	"\x03tag\x18\x02 \x01(\tR\x03tag\x12\x10\n" +
+	"\x03url\x18\x03 \x01(\tR\x03url\x12\x12\n" +
+	"\x04text\x18\x04 \x01(\tR\x04text\x12\x1b\n" +
+	"\x06domain\x18\x05 \x01(\tH\x00R\x06domain\x88\x01\x01B\t\n" +
+	"\a_domain\"-\n" +
 	"\x06Bucket\x12#\n" +
-	"\x05links\x18\x01 \x03(\v2\r.hopring.LinkR\x05links\"2\n" +
+	"\x05links\x18\x01 \x03(\v2\r.hopring.LinkR\x05links\"O\n" +
 	"\x06Caller\x12\x12\n" +
 	"\x04user\x18\x01 \x01(\tR\x04user\x12\x14\n" +
-	"\x05admin\x18\x02 \x01(\bR\x05admin\"U\n" +
+	"\x05admin\x18\x02 \x01(\bR\x05admin\x12\x1b\n" +
+	"\tread_only\x18\x03 \x01(\bR\breadOnly\"U\n" +
 	"\x04Edit\x12&\n" +
 	"\x06fields\x18\x01 \x03(\x0e2\x0e.hopring.FieldR\x06fields\x12%\n" +
-	"\x06values\x18\x02 \x01(\v2\r.hopring.LinkR\x06values*`\n" +
+	"\x06values\x18\x02 \x01(\v2\r.hopring.LinkR\x06values*\xf7\x01\n" +
 	"\x05Field\x12\x15\n" +
 	"\x11FIELD_UNSPECIFIED\x10\x00\x12\r\n" +
 	"\tFIELD_URL\x10\x01\x12\x10\n" +
 	"\fFIELD_EXPIRY\x10\x02\x12\x0f\n" +
 	"\vFIELD_TITLE\x10\x03\x12\x0e\n" +
 	"\n" +
-	"FIELD_TAGS\x10\x04B\x15Z\x13hopring/internal/pbb\x06proto3"
+	"FIELD_TAGS\x10\x04\x12\x0f\n" +
+	"\vFIELD_START\x10\x05\x12\x12\n" +
+	"\x0eFIELD_DISABLED\x10\x06\x12\x10\n" +
+	"\fFIELD_STATUS\x10\a\x12\x0f\n" +
+	"\vFIELD_QUERY\x10\b\x12\x12\n" +
+	"\x0eFIELD_PASSWORD\x10\t\x12\x14\n" +
+	"\x10FIELD_MAX_VISITS\x10\n" +
+	"\x12\x0f\n" +
+	"\vFIELD_RULES\x10\v\x12\x12\n" +
+	"\x0eFIELD_VARIANTS\x10\fB\x15Z\x13hopring/internal/pbb\x06proto3"
 
 var (
 	file_link_proto_rawDescOnce sync.Once
@@ -450,23 +1000,37 @@ func file_link_proto_rawDescGZIP() []byte {
 }
 
 var file_link_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_link_proto_msgTypes = make([]protoimpl.MessageInfo, 4)
+var file_link_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
 var file_link_proto_goTypes = []any{
-	(Field)(0),     // 0: hopring.Field
-	(*Link)(nil),   // 1: hopring.Link
-	(*Bucket)(nil), // 2: hopring.Bucket
-	(*Caller)(nil), // 3: hopring.Caller
-	(*Edit)(nil),   // 4: hopring.Edit
+	(Field)(0),      // 0: hopring.Field
+	(*Link)(nil),    // 1: hopring.Link
+	(*Target)(nil),  // 2: hopring.Target
+	(*Rule)(nil),    // 3: hopring.Rule
+	(*Variant)(nil), // 4: hopring.Variant
+	(*Change)(nil),  // 5: hopring.Change
+	(*History)(nil), // 6: hopring.History
+	(*Filter)(nil),  // 7: hopring.Filter
+	(*Bucket)(nil),  // 8: hopring.Bucket
+	(*Caller)(nil),  // 9: hopring.Caller
+	(*Edit)(nil),    // 10: hopring.Edit
 }
 var file_link_proto_depIdxs = []int32{
-	1, // 0: hopring.Bucket.links:type_name -> hopring.Link
-	0, // 1: hopring.Edit.fields:type_name -> hopring.Field
-	1, // 2: hopring.Edit.values:type_name -> hopring.Link
-	3, // [3:3] is the sub-list for method output_type
-	3, // [3:3] is the sub-list for method input_type
-	3, // [3:3] is the sub-list for extension type_name
-	3, // [3:3] is the sub-list for extension extendee
-	0, // [0:3] is the sub-list for field type_name
+	3,  // 0: hopring.Link.rules:type_name -> hopring.Rule
+	4,  // 1: hopring.Link.variants:type_name -> hopring.Variant
+	2,  // 2: hopring.Rule.to:type_name -> hopring.Target
+	2,  // 3: hopring.Variant.to:type_name -> hopring.Target
+	0,  // 4: hopring.Change.fields:type_name -> hopring.Field
+	1,  // 5: hopring.Change.before:type_name -> hopring.Link
+	1,  // 6: hopring.Change.after:type_name -> hopring.Link
+	5,  // 7: hopring.History.changes:type_name -> hopring.Change
+	1,  // 8: hopring.Bucket.links:type_name -> hopring.Link
+	0,  // 9: hopring.Edit.fields:type_name -> hopring.Field
+	1,  // 10: hopring.Edit.values:type_name -> hopring.Link
+	11, // [11:11] is the sub-list for method output_type
+	11, // [11:11] is the sub-list for method input_type
+	11, // [11:11] is the sub-list for extension type_name
+	11, // [11:11] is the sub-list for extension extendee
+	0,  // [0:11] is the sub-list for field type_name
 }
 
 func init() { file_link_proto_init() }
@@ -474,13 +1038,14 @@ func file_link_proto_init() {
 	if File_link_proto != nil {
 		return
 	}
+	file_link_proto_msgTypes[6].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_link_proto_rawDesc), len(file_link_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   4,
+			NumMessages:   10,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

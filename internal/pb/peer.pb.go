@@ -570,6 +570,7 @@ type LookupRequest struct {
 	// Wait until the replica has applied this much.
 	MinIndex      uint64 `protobuf:"varint,3,opt,name=min_index,json=minIndex,proto3" json:"min_index,omitempty"`
 	WithClicks    bool   `protobuf:"varint,4,opt,name=with_clicks,json=withClicks,proto3" json:"with_clicks,omitempty"`
+	WithHistory   bool   `protobuf:"varint,5,opt,name=with_history,json=withHistory,proto3" json:"with_history,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -632,6 +633,13 @@ func (x *LookupRequest) GetWithClicks() bool {
 	return false
 }
 
+func (x *LookupRequest) GetWithHistory() bool {
+	if x != nil {
+		return x.WithHistory
+	}
+	return false
+}
+
 type LookupReply struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
 	Bucket *Bucket                `protobuf:"bytes,1,opt,name=bucket,proto3" json:"bucket,omitempty"`
@@ -640,7 +648,8 @@ type LookupReply struct {
 	// The bucket is at least as new as this index.
 	Applied uint64 `protobuf:"varint,3,opt,name=applied,proto3" json:"applied,omitempty"`
 	// The replica is still catching up.
-	Behind        bool `protobuf:"varint,4,opt,name=behind,proto3" json:"behind,omitempty"`
+	Behind        bool       `protobuf:"varint,4,opt,name=behind,proto3" json:"behind,omitempty"`
+	Histories     []*History `protobuf:"bytes,5,rep,name=histories,proto3" json:"histories,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -703,6 +712,212 @@ func (x *LookupReply) GetBehind() bool {
 	return false
 }
 
+func (x *LookupReply) GetHistories() []*History {
+	if x != nil {
+		return x.Histories
+	}
+	return nil
+}
+
+// ScanRequest asks for a shard's next links that pass a filter, newest first.
+type ScanRequest struct {
+	state    protoimpl.MessageState `protogen:"open.v1"`
+	Shard    uint32                 `protobuf:"varint,1,opt,name=shard,proto3" json:"shard,omitempty"`
+	MinIndex uint64                 `protobuf:"varint,2,opt,name=min_index,json=minIndex,proto3" json:"min_index,omitempty"`
+	Filter   *Filter                `protobuf:"bytes,3,opt,name=filter,proto3" json:"filter,omitempty"`
+	// Start after this position.
+	After         []byte `protobuf:"bytes,4,opt,name=after,proto3" json:"after,omitempty"`
+	Limit         uint32 `protobuf:"varint,5,opt,name=limit,proto3" json:"limit,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ScanRequest) Reset() {
+	*x = ScanRequest{}
+	mi := &file_peer_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ScanRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ScanRequest) ProtoMessage() {}
+
+func (x *ScanRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_peer_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ScanRequest.ProtoReflect.Descriptor instead.
+func (*ScanRequest) Descriptor() ([]byte, []int) {
+	return file_peer_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *ScanRequest) GetShard() uint32 {
+	if x != nil {
+		return x.Shard
+	}
+	return 0
+}
+
+func (x *ScanRequest) GetMinIndex() uint64 {
+	if x != nil {
+		return x.MinIndex
+	}
+	return 0
+}
+
+func (x *ScanRequest) GetFilter() *Filter {
+	if x != nil {
+		return x.Filter
+	}
+	return nil
+}
+
+func (x *ScanRequest) GetAfter() []byte {
+	if x != nil {
+		return x.After
+	}
+	return nil
+}
+
+func (x *ScanRequest) GetLimit() uint32 {
+	if x != nil {
+		return x.Limit
+	}
+	return 0
+}
+
+type ScanReply struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Links []*Found               `protobuf:"bytes,1,rep,name=links,proto3" json:"links,omitempty"`
+	// The last position that was looked at; empty if there are no more.
+	Reached       []byte `protobuf:"bytes,2,opt,name=reached,proto3" json:"reached,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ScanReply) Reset() {
+	*x = ScanReply{}
+	mi := &file_peer_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ScanReply) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ScanReply) ProtoMessage() {}
+
+func (x *ScanReply) ProtoReflect() protoreflect.Message {
+	mi := &file_peer_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ScanReply.ProtoReflect.Descriptor instead.
+func (*ScanReply) Descriptor() ([]byte, []int) {
+	return file_peer_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *ScanReply) GetLinks() []*Found {
+	if x != nil {
+		return x.Links
+	}
+	return nil
+}
+
+func (x *ScanReply) GetReached() []byte {
+	if x != nil {
+		return x.Reached
+	}
+	return nil
+}
+
+type Found struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Position      []byte                 `protobuf:"bytes,1,opt,name=position,proto3" json:"position,omitempty"`
+	Domain        string                 `protobuf:"bytes,2,opt,name=domain,proto3" json:"domain,omitempty"`
+	Link          *Link                  `protobuf:"bytes,3,opt,name=link,proto3" json:"link,omitempty"`
+	Clicks        uint64                 `protobuf:"varint,4,opt,name=clicks,proto3" json:"clicks,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Found) Reset() {
+	*x = Found{}
+	mi := &file_peer_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Found) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Found) ProtoMessage() {}
+
+func (x *Found) ProtoReflect() protoreflect.Message {
+	mi := &file_peer_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Found.ProtoReflect.Descriptor instead.
+func (*Found) Descriptor() ([]byte, []int) {
+	return file_peer_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *Found) GetPosition() []byte {
+	if x != nil {
+		return x.Position
+	}
+	return nil
+}
+
+func (x *Found) GetDomain() string {
+	if x != nil {
+		return x.Domain
+	}
+	return ""
+}
+
+func (x *Found) GetLink() *Link {
+	if x != nil {
+		return x.Link
+	}
+	return nil
+}
+
+func (x *Found) GetClicks() uint64 {
+	if x != nil {
+		return x.Clicks
+	}
+	return 0
+}
+
 // Report is one node's view of the groups that it holds.
 type Report struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
@@ -717,7 +932,7 @@ type Report struct {
 
 func (x *Report) Reset() {
 	*x = Report{}
-	mi := &file_peer_proto_msgTypes[8]
+	mi := &file_peer_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -729,7 +944,7 @@ func (x *Report) String() string {
 func (*Report) ProtoMessage() {}
 
 func (x *Report) ProtoReflect() protoreflect.Message {
-	mi := &file_peer_proto_msgTypes[8]
+	mi := &file_peer_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -742,7 +957,7 @@ func (x *Report) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Report.ProtoReflect.Descriptor instead.
 func (*Report) Descriptor() ([]byte, []int) {
-	return file_peer_proto_rawDescGZIP(), []int{8}
+	return file_peer_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Report) GetGroups() []*GroupReport {
@@ -791,7 +1006,7 @@ type GroupReport struct {
 
 func (x *GroupReport) Reset() {
 	*x = GroupReport{}
-	mi := &file_peer_proto_msgTypes[9]
+	mi := &file_peer_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -803,7 +1018,7 @@ func (x *GroupReport) String() string {
 func (*GroupReport) ProtoMessage() {}
 
 func (x *GroupReport) ProtoReflect() protoreflect.Message {
-	mi := &file_peer_proto_msgTypes[9]
+	mi := &file_peer_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -816,7 +1031,7 @@ func (x *GroupReport) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GroupReport.ProtoReflect.Descriptor instead.
 func (*GroupReport) Descriptor() ([]byte, []int) {
-	return file_peer_proto_rawDescGZIP(), []int{9}
+	return file_peer_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *GroupReport) GetGroup() uint32 {
@@ -888,7 +1103,7 @@ type Introduction struct {
 
 func (x *Introduction) Reset() {
 	*x = Introduction{}
-	mi := &file_peer_proto_msgTypes[10]
+	mi := &file_peer_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -900,7 +1115,7 @@ func (x *Introduction) String() string {
 func (*Introduction) ProtoMessage() {}
 
 func (x *Introduction) ProtoReflect() protoreflect.Message {
-	mi := &file_peer_proto_msgTypes[10]
+	mi := &file_peer_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -913,7 +1128,7 @@ func (x *Introduction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Introduction.ProtoReflect.Descriptor instead.
 func (*Introduction) Descriptor() ([]byte, []int) {
-	return file_peer_proto_rawDescGZIP(), []int{10}
+	return file_peer_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Introduction) GetMember() *Member {
@@ -984,7 +1199,7 @@ type Meeting struct {
 
 func (x *Meeting) Reset() {
 	*x = Meeting{}
-	mi := &file_peer_proto_msgTypes[11]
+	mi := &file_peer_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -996,7 +1211,7 @@ func (x *Meeting) String() string {
 func (*Meeting) ProtoMessage() {}
 
 func (x *Meeting) ProtoReflect() protoreflect.Message {
-	mi := &file_peer_proto_msgTypes[11]
+	mi := &file_peer_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1009,7 +1224,7 @@ func (x *Meeting) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Meeting.ProtoReflect.Descriptor instead.
 func (*Meeting) Descriptor() ([]byte, []int) {
-	return file_peer_proto_rawDescGZIP(), []int{11}
+	return file_peer_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Meeting) GetIntroduction() *Introduction {
@@ -1064,7 +1279,7 @@ type AwaitRequest struct {
 
 func (x *AwaitRequest) Reset() {
 	*x = AwaitRequest{}
-	mi := &file_peer_proto_msgTypes[12]
+	mi := &file_peer_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1076,7 +1291,7 @@ func (x *AwaitRequest) String() string {
 func (*AwaitRequest) ProtoMessage() {}
 
 func (x *AwaitRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_peer_proto_msgTypes[12]
+	mi := &file_peer_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1089,7 +1304,7 @@ func (x *AwaitRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AwaitRequest.ProtoReflect.Descriptor instead.
 func (*AwaitRequest) Descriptor() ([]byte, []int) {
-	return file_peer_proto_rawDescGZIP(), []int{12}
+	return file_peer_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *AwaitRequest) GetIndex() uint64 {
@@ -1110,7 +1325,7 @@ type ExportRequest struct {
 
 func (x *ExportRequest) Reset() {
 	*x = ExportRequest{}
-	mi := &file_peer_proto_msgTypes[13]
+	mi := &file_peer_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1122,7 +1337,7 @@ func (x *ExportRequest) String() string {
 func (*ExportRequest) ProtoMessage() {}
 
 func (x *ExportRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_peer_proto_msgTypes[13]
+	mi := &file_peer_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1135,7 +1350,7 @@ func (x *ExportRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExportRequest.ProtoReflect.Descriptor instead.
 func (*ExportRequest) Descriptor() ([]byte, []int) {
-	return file_peer_proto_rawDescGZIP(), []int{13}
+	return file_peer_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *ExportRequest) GetShard() uint32 {
@@ -1170,7 +1385,7 @@ type Identity struct {
 
 func (x *Identity) Reset() {
 	*x = Identity{}
-	mi := &file_peer_proto_msgTypes[14]
+	mi := &file_peer_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1182,7 +1397,7 @@ func (x *Identity) String() string {
 func (*Identity) ProtoMessage() {}
 
 func (x *Identity) ProtoReflect() protoreflect.Message {
-	mi := &file_peer_proto_msgTypes[14]
+	mi := &file_peer_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1195,7 +1410,7 @@ func (x *Identity) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Identity.ProtoReflect.Descriptor instead.
 func (*Identity) Descriptor() ([]byte, []int) {
-	return file_peer_proto_rawDescGZIP(), []int{14}
+	return file_peer_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Identity) GetFormat() uint32 {
@@ -1303,18 +1518,34 @@ const file_peer_proto_rawDesc = "" +
 	"\x06answer\x18\x03 \x01(\v2\x0f.hopring.AnswerR\x06answer\x12\x1d\n" +
 	"\n" +
 	"read_index\x18\x04 \x01(\x04R\treadIndex\x12\x1b\n" +
-	"\tdisk_full\x18\x05 \x01(\bR\bdiskFull\"u\n" +
+	"\tdisk_full\x18\x05 \x01(\bR\bdiskFull\"\x98\x01\n" +
 	"\rLookupRequest\x12\x14\n" +
 	"\x05shard\x18\x01 \x01(\rR\x05shard\x12\x10\n" +
 	"\x03key\x18\x02 \x01(\fR\x03key\x12\x1b\n" +
 	"\tmin_index\x18\x03 \x01(\x04R\bminIndex\x12\x1f\n" +
 	"\vwith_clicks\x18\x04 \x01(\bR\n" +
-	"withClicks\"\x80\x01\n" +
+	"withClicks\x12!\n" +
+	"\fwith_history\x18\x05 \x01(\bR\vwithHistory\"\xb0\x01\n" +
 	"\vLookupReply\x12'\n" +
 	"\x06bucket\x18\x01 \x01(\v2\x0f.hopring.BucketR\x06bucket\x12\x16\n" +
 	"\x06clicks\x18\x02 \x03(\x04R\x06clicks\x12\x18\n" +
 	"\aapplied\x18\x03 \x01(\x04R\aapplied\x12\x16\n" +
-	"\x06behind\x18\x04 \x01(\bR\x06behind\"\x8e\x01\n" +
+	"\x06behind\x18\x04 \x01(\bR\x06behind\x12.\n" +
+	"\thistories\x18\x05 \x03(\v2\x10.hopring.HistoryR\thistories\"\x95\x01\n" +
+	"\vScanRequest\x12\x14\n" +
+	"\x05shard\x18\x01 \x01(\rR\x05shard\x12\x1b\n" +
+	"\tmin_index\x18\x02 \x01(\x04R\bminIndex\x12'\n" +
+	"\x06filter\x18\x03 \x01(\v2\x0f.hopring.FilterR\x06filter\x12\x14\n" +
+	"\x05after\x18\x04 \x01(\fR\x05after\x12\x14\n" +
+	"\x05limit\x18\x05 \x01(\rR\x05limit\"K\n" +
+	"\tScanReply\x12$\n" +
+	"\x05links\x18\x01 \x03(\v2\x0e.hopring.FoundR\x05links\x12\x18\n" +
+	"\areached\x18\x02 \x01(\fR\areached\"v\n" +
+	"\x05Found\x12\x1a\n" +
+	"\bposition\x18\x01 \x01(\fR\bposition\x12\x16\n" +
+	"\x06domain\x18\x02 \x01(\tR\x06domain\x12!\n" +
+	"\x04link\x18\x03 \x01(\v2\r.hopring.LinkR\x04link\x12\x16\n" +
+	"\x06clicks\x18\x04 \x01(\x04R\x06clicks\"\x8e\x01\n" +
 	"\x06Report\x12,\n" +
 	"\x06groups\x18\x01 \x03(\v2\x14.hopring.GroupReportR\x06groups\x12\x1c\n" +
 	"\treachable\x18\x02 \x03(\tR\treachable\x12\x1b\n" +
@@ -1371,7 +1602,7 @@ func file_peer_proto_rawDescGZIP() []byte {
 }
 
 var file_peer_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_peer_proto_msgTypes = make([]protoimpl.MessageInfo, 15)
+var file_peer_proto_msgTypes = make([]protoimpl.MessageInfo, 18)
 var file_peer_proto_goTypes = []any{
 	(RaftMessage_Kind)(0), // 0: hopring.RaftMessage.Kind
 	(*Empty)(nil),         // 1: hopring.Empty
@@ -1382,35 +1613,45 @@ var file_peer_proto_goTypes = []any{
 	(*LeaderReply)(nil),   // 6: hopring.LeaderReply
 	(*LookupRequest)(nil), // 7: hopring.LookupRequest
 	(*LookupReply)(nil),   // 8: hopring.LookupReply
-	(*Report)(nil),        // 9: hopring.Report
-	(*GroupReport)(nil),   // 10: hopring.GroupReport
-	(*Introduction)(nil),  // 11: hopring.Introduction
-	(*Meeting)(nil),       // 12: hopring.Meeting
-	(*AwaitRequest)(nil),  // 13: hopring.AwaitRequest
-	(*ExportRequest)(nil), // 14: hopring.ExportRequest
-	(*Identity)(nil),      // 15: hopring.Identity
-	(*Answer)(nil),        // 16: hopring.Answer
-	(*Bucket)(nil),        // 17: hopring.Bucket
-	(*Applied)(nil),       // 18: hopring.Applied
-	(*Member)(nil),        // 19: hopring.Member
-	(*Founding)(nil),      // 20: hopring.Founding
+	(*ScanRequest)(nil),   // 9: hopring.ScanRequest
+	(*ScanReply)(nil),     // 10: hopring.ScanReply
+	(*Found)(nil),         // 11: hopring.Found
+	(*Report)(nil),        // 12: hopring.Report
+	(*GroupReport)(nil),   // 13: hopring.GroupReport
+	(*Introduction)(nil),  // 14: hopring.Introduction
+	(*Meeting)(nil),       // 15: hopring.Meeting
+	(*AwaitRequest)(nil),  // 16: hopring.AwaitRequest
+	(*ExportRequest)(nil), // 17: hopring.ExportRequest
+	(*Identity)(nil),      // 18: hopring.Identity
+	(*Answer)(nil),        // 19: hopring.Answer
+	(*Bucket)(nil),        // 20: hopring.Bucket
+	(*History)(nil),       // 21: hopring.History
+	(*Filter)(nil),        // 22: hopring.Filter
+	(*Link)(nil),          // 23: hopring.Link
+	(*Applied)(nil),       // 24: hopring.Applied
+	(*Member)(nil),        // 25: hopring.Member
+	(*Founding)(nil),      // 26: hopring.Founding
 }
 var file_peer_proto_depIdxs = []int32{
 	0,  // 0: hopring.RaftMessage.kind:type_name -> hopring.RaftMessage.Kind
 	4,  // 1: hopring.RaftMessage.entries:type_name -> hopring.LogEntry
-	16, // 2: hopring.LeaderReply.answer:type_name -> hopring.Answer
-	17, // 3: hopring.LookupReply.bucket:type_name -> hopring.Bucket
-	10, // 4: hopring.Report.groups:type_name -> hopring.GroupReport
-	18, // 5: hopring.GroupReport.applied:type_name -> hopring.Applied
-	19, // 6: hopring.Introduction.member:type_name -> hopring.Member
-	20, // 7: hopring.Introduction.founding:type_name -> hopring.Founding
-	11, // 8: hopring.Meeting.introduction:type_name -> hopring.Introduction
-	20, // 9: hopring.Identity.founding:type_name -> hopring.Founding
-	10, // [10:10] is the sub-list for method output_type
-	10, // [10:10] is the sub-list for method input_type
-	10, // [10:10] is the sub-list for extension type_name
-	10, // [10:10] is the sub-list for extension extendee
-	0,  // [0:10] is the sub-list for field type_name
+	19, // 2: hopring.LeaderReply.answer:type_name -> hopring.Answer
+	20, // 3: hopring.LookupReply.bucket:type_name -> hopring.Bucket
+	21, // 4: hopring.LookupReply.histories:type_name -> hopring.History
+	22, // 5: hopring.ScanRequest.filter:type_name -> hopring.Filter
+	11, // 6: hopring.ScanReply.links:type_name -> hopring.Found
+	23, // 7: hopring.Found.link:type_name -> hopring.Link
+	13, // 8: hopring.Report.groups:type_name -> hopring.GroupReport
+	24, // 9: hopring.GroupReport.applied:type_name -> hopring.Applied
+	25, // 10: hopring.Introduction.member:type_name -> hopring.Member
+	26, // 11: hopring.Introduction.founding:type_name -> hopring.Founding
+	14, // 12: hopring.Meeting.introduction:type_name -> hopring.Introduction
+	26, // 13: hopring.Identity.founding:type_name -> hopring.Founding
+	14, // [14:14] is the sub-list for method output_type
+	14, // [14:14] is the sub-list for method input_type
+	14, // [14:14] is the sub-list for extension type_name
+	14, // [14:14] is the sub-list for extension extendee
+	0,  // [0:14] is the sub-list for field type_name
 }
 
 func init() { file_peer_proto_init() }
@@ -1427,7 +1668,7 @@ func file_peer_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_peer_proto_rawDesc), len(file_peer_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   15,
+			NumMessages:   18,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -43,6 +43,9 @@ func (n *Network) Dial(ctx context.Context, address, node string, purpose Purpos
 	ctx, cancel := context.WithTimeout(ctx, handshakeTimeout)
 	defer cancel()
 	conn, err := (&tls.Dialer{Config: n.tls}).DialContext(ctx, "tcp", address)
+	if errors.As(err, new(tls.RecordHeaderError)) {
+		return nil, errors.New("that is not a peer port; use the node's --peer address, not --listen")
+	}
 	if err != nil {
 		return nil, err
 	}

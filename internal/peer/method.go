@@ -14,6 +14,7 @@ var (
 	Lookup = Method[pb.LookupRequest, pb.LookupReply, *pb.LookupRequest, *pb.LookupReply]{10}
 	Report = Method[pb.Empty, pb.Report, *pb.Empty, *pb.Report]{11}
 	Await  = Method[pb.AwaitRequest, pb.Empty, *pb.AwaitRequest, *pb.Empty]{12}
+	Scan   = Method[pb.ScanRequest, pb.ScanReply, *pb.ScanRequest, *pb.ScanReply]{13}
 )
 
 type pointer[T any] interface {

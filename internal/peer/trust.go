@@ -8,33 +8,24 @@ package peer
 
 import (
 	"crypto/ed25519"
-	"crypto/hkdf"
 	"crypto/rand"
-	"crypto/sha256"
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
 	"math/big"
 	"time"
+
+	"hopring/internal/auth"
 )
 
 // ErrWrongSecret means that the other end holds another cluster secret.
 var ErrWrongSecret = errors.New("it holds a different secret; give every node the same HOPRING_SECRET or --secret-file")
 
-// DeriveKey returns a 32-byte key for one purpose from the cluster secret.
-func DeriveKey(secret, purpose string) []byte {
-	key, err := hkdf.Key(sha256.New, []byte(secret), nil, "hopring "+purpose, 32)
-	if err != nil {
-		panic(err) // only a length beyond 8 KB is refused
-	}
-	return key
-}
-
 // newTLS returns the configuration for both ends. Every node derives the same
 // key pair, and accepts just that one. Dates and names in the certificate play
 // no part, so a wrong clock or a new address cannot break trust.
 func newTLS(secret string) (*tls.Config, error) {
-	private := ed25519.NewKeyFromSeed(DeriveKey(secret, "peer TLS"))
+	private := ed25519.NewKeyFromSeed(auth.DeriveKey(secret, "peer TLS"))
 	public, _ := private.Public().(ed25519.PublicKey)
 	template := &x509.Certificate{SerialNumber: big.NewInt(1), NotAfter: time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC)}
 	certificate, err := x509.CreateCertificate(rand.Reader, template, template, public, private)

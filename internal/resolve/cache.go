@@ -13,9 +13,6 @@ import (
 	"github.com/maypok86/otter/v2"
 	"golang.org/x/sync/singleflight"
 
-	"hopring/internal/clicks"
-	"hopring/internal/link"
-	"hopring/internal/pb"
 	"hopring/ring"
 )
 
@@ -26,53 +23,6 @@ const (
 	// borrowFor is how long an entry from another replica is believed.
 	borrowFor = time.Second
 )
-
-// Target is a link as a redirect needs it.
-type Target struct {
-	code   string
-	custom bool
-	shard  uint8
-	// epoch is the shard's when the link was read.
-	epoch uint32
-	// until is when a borrowed entry lapses, since the resolver began; zero for the node's own.
-	until time.Duration
-	// next is another link under the same key.
-	next *Target
-
-	ExpiresAt int64
-	Redirect  link.Redirect
-	Clicks    clicks.Counter
-}
-
-// Shard returns the shard that holds the link.
-func (t *Target) Shard() ring.Group { return ring.Group(t.shard) }
-
-// newTargets returns the first of a key's live links, or nil.
-func newTargets(key string, shard ring.Group, bucket *pb.Bucket) (first *Target) {
-	for i := len(bucket.GetLinks()) - 1; i >= 0; i-- {
-		if l := bucket.Links[i]; !l.Deleted {
-			// One allocation, so that a hit touches few cache lines.
-			text := key + l.Code + link.Location(l)
-			code := len(key) + len(l.Code)
-			first = &Target{code: text[len(key):code], custom: l.Custom, shard: uint8(shard), next: first, ExpiresAt: l.ExpiresAt, Redirect: link.NewRedirect(text[code:])}
-			first.Clicks.Link = clicks.Link{Key: text[:len(key)], Nonce: l.Nonce}
-		}
-	}
-	return first
-}
-
-// find is link.Find for targets.
-func (t *Target) find(code []byte) (found *Target) {
-	for ; t != nil; t = t.next {
-		if t.code == string(code) {
-			return t
-		}
-		if t.custom && found == nil {
-			found = t
-		}
-	}
-	return found
-}
 
 // Resolver answers one node's reads.
 type Resolver struct {
@@ -92,7 +42,7 @@ func New(cluster Cluster) *Resolver {
 		MaximumWeight: cacheBytes,
 		Weigher: func(key string, t *Target) (weight uint32) {
 			for ; t != nil; t = t.next {
-				weight += uint32(entryOverhead + 3*len(key) + t.Redirect.Size())
+				weight += uint32(entryOverhead + 3*len(key) + t.Redirect.Size() + 4*t.Personal.SizeVT())
 			}
 			return weight
 		},
@@ -116,7 +66,7 @@ func (r *Resolver) ShardReplaced(shard ring.Group) { r.epochs[shard].Add(1) }
 func (r *Resolver) Resolve(key, code []byte, now time.Time) (*Target, error) {
 	cached, _ := r.cache.GetIfPresent(unsafe.String(unsafe.SliceData(key), len(key)))
 	if cached != nil && r.fresh(cached, now) {
-		if t := cached.find(code); t != nil {
+		if t := cached.find(code, now); t != nil {
 			return t, nil
 		}
 	}

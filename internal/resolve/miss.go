@@ -45,7 +45,7 @@ func (r *Resolver) miss(key string, code []byte, cached *Target, arrived time.Ti
 		first, err = r.cache.Get(context.Background(), key, otter.LoaderFunc[string, *Target](
 			func(context.Context, string) (*Target, error) { return r.load(key, request) }))
 	}
-	if t := first.find(code); t != nil {
+	if t := first.find(code, arrived); t != nil {
 		return t, nil
 	}
 
@@ -57,7 +57,7 @@ func (r *Resolver) miss(key string, code []byte, cached *Target, arrived time.Ti
 	if err != nil {
 		return nil, err
 	}
-	if t := newTargets(key, request.Shard, reply.GetBucket()).find(code); t != nil {
+	if t := newTargets(key, request.Shard, reply.GetBucket()).find(code, time.Now()); t != nil {
 		return t, nil
 	}
 	return nil, link.ErrNotFound
@@ -117,13 +117,12 @@ func (r *Resolver) borrow(request *pb.LookupRequest, best *pb.LookupReply) *pb.L
 	return best
 }
 
-// Read returns a key's links and their clicks, linearizably.
-func (r *Resolver) Read(ctx context.Context, key []byte) (*pb.LookupReply, error) {
-	shard, err := r.cluster.Locate(key)
-	if err != nil {
+// Read answers a request for a key's links, linearizably. It fills in the shard.
+func (r *Resolver) Read(ctx context.Context, request *pb.LookupRequest) (_ *pb.LookupReply, err error) {
+	if request.Shard, err = r.cluster.Locate(request.Key); err != nil {
 		return nil, err
 	}
-	return r.confirm(ctx, &pb.LookupRequest{Shard: shard, Key: key, WithClicks: true}, 0)
+	return r.confirm(ctx, request, 0)
 }
 
 // confirm reads a key behind a barrier. If a replica was seen to lack it at

@@ -69,7 +69,10 @@ func (r *Router) Submit(g ring.Group, urgent bool, commands ...*pb.Command) []Ti
 		b := d.lane.open(g)
 		tickets[i] = Ticket{b, len(b.commands)}
 		b.commands = append(b.commands, command)
-		b.size += command.SizeVT()
+		if b.size += command.SizeVT(); urgent {
+			// An edit's answer is the whole link, which can be far larger than the edit.
+			b.size += batchBytes / 64
+		}
 		b.urgent = b.urgent || urgent
 	}
 	r.release(g)

@@ -4,9 +4,7 @@
 package settings
 
 import (
-	"errors"
-	"fmt"
-	"net/url"
+	"net/netip"
 	"slices"
 	"strings"
 	"time"
@@ -14,14 +12,15 @@ import (
 	"hopring/internal/link"
 )
 
-// Values are the settings in the form that code uses.
+// Values are the settings in the form that code uses. A length of time that is zero means never.
 type Values struct {
-	BaseURL string
-	// DefaultExpiry is zero for never.
-	DefaultExpiry time.Duration
-	Schemes       []string
-	// RepairAfter is zero for never.
-	RepairAfter time.Duration
+	BaseURL                                                         string
+	DefaultExpiry, PurgeAfter, RepairAfter, SessionLength           time.Duration
+	Schemes, CORSOrigins                                            []string
+	OpenSignup                                                      bool
+	CountryHeader                                                   string
+	TrustedProxies                                                  []netip.Prefix
+	Writes, Logins, Signups, AccountGuesses, LinkGuesses, Redirects Rate
 }
 
 // Setting describes one setting.
@@ -30,16 +29,48 @@ type Setting struct {
 	set                 func(v *Values, text string) error
 }
 
+// into makes a setting's setter from a parser and the field that it fills.
+func into[T any](parse func(string) (T, error), field func(*Values) *T) func(*Values, string) error {
+	return func(v *Values, text string) (err error) {
+		*field(v), err = parse(strings.TrimSpace(text))
+		return err
+	}
+}
+
 // All lists the settings.
 var All = []Setting{
 	{"base_url", "", "What short_url starts with. Unset, it is the origin of the request.",
-		func(v *Values, text string) (err error) { v.BaseURL, err = parseBaseURL(text); return }},
+		into(parseBaseURL, func(v *Values) *string { return &v.BaseURL })},
+	{"cors_origins", "", "The origins whose pages may call the API, or *.",
+		into(parseOrigins, func(v *Values) *[]string { return &v.CORSOrigins })},
+	{"country_header", "", "A header in which a proxy gives the visitor's country, such as CF-IPCountry.",
+		into(parseHeader, func(v *Values) *string { return &v.CountryHeader })},
 	{"default_expiry", "5y", "How long a link lives if its owner does not say, or never.",
-		func(v *Values, text string) (err error) { v.DefaultExpiry, err = ParseDuration(text); return }},
+		into(ParseDuration, func(v *Values) *time.Duration { return &v.DefaultExpiry })},
+	{"purge_after", "30d", "How long an expired link is kept, or never.",
+		into(ParseDuration, func(v *Values) *time.Duration { return &v.PurgeAfter })},
+	{"rate_limit.account_guesses", "10/m", "Wrong passwords for one account, from all addresses.",
+		into(parseRate, func(v *Values) *Rate { return &v.AccountGuesses })},
+	{"rate_limit.link_guesses", "20/m", "Wrong passwords for one link, from all addresses.",
+		into(parseRate, func(v *Values) *Rate { return &v.LinkGuesses })},
+	{"rate_limit.logins", "60/m", "Logins from one address.",
+		into(parseRate, func(v *Values) *Rate { return &v.Logins })},
+	{"rate_limit.redirects", "off", "Visits from one address.",
+		into(parseRate, func(v *Values) *Rate { return &v.Redirects })},
+	{"rate_limit.signups", "30/h", "Sign-ups from one address.",
+		into(parseRate, func(v *Values) *Rate { return &v.Signups })},
+	{"rate_limit.writes", "1200/m", "Writes by one user who is not an admin. Each link of a batch counts.",
+		into(parseRate, func(v *Values) *Rate { return &v.Writes })},
 	{"repair_after", "10m", "How long a node is down before its replicas are rebuilt on others, or never.",
-		func(v *Values, text string) (err error) { v.RepairAfter, err = ParseDuration(text); return }},
+		into(ParseDuration, func(v *Values) *time.Duration { return &v.RepairAfter })},
 	{"schemes", "http,https,mailto,tel,sms", "The schemes that a destination may have.",
-		func(v *Values, text string) (err error) { v.Schemes, err = parseSchemes(text); return }},
+		into(parseSchemes, func(v *Values) *[]string { return &v.Schemes })},
+	{"session_length", "12h", "How long a login lasts.",
+		into(parseFinite, func(v *Values) *time.Duration { return &v.SessionLength })},
+	{"signup", "closed", "Whether anyone may create a user: open or closed.",
+		into(parseSignup, func(v *Values) *bool { return &v.OpenSignup })},
+	{"trusted_proxies", "127.0.0.0/8,::1,10.0.0.0/8,172.16.0.0/12,192.168.0.0/16,fc00::/7", "The addresses and ranges whose X-Forwarded-For and X-Forwarded-Proto are believed.",
+		into(parsePrefixes, func(v *Values) *[]netip.Prefix { return &v.TrustedProxies })},
 }
 
 // Check refuses a name that is no setting, or a text that it cannot take.
@@ -71,38 +102,4 @@ func Read(texts map[string]string) (Values, error) {
 		}
 	}
 	return v, nil
-}
-
-func parseBaseURL(text string) (string, error) {
-	if text == "" {
-		return "", nil
-	}
-	d, err := link.ParseDestination(text, []string{"http", "https"})
-	if err != nil {
-		return "", err
-	}
-	if _, err := url.Parse(d.Location); err != nil || strings.ContainsAny(text, "?#") {
-		return "", errors.New("must be a plain URL with no query or fragment, such as https://go.example.com")
-	}
-	return strings.TrimRight(d.Location, "/"), nil
-}
-
-func parseSchemes(text string) ([]string, error) {
-	schemes := list(strings.ToLower(text))
-	if len(schemes) == 0 {
-		return nil, errors.New("must name at least one scheme, such as https")
-	}
-	for _, scheme := range schemes {
-		if !link.IsScheme(scheme) {
-			return nil, fmt.Errorf("%q is not a scheme; write it without :// , as in https", scheme)
-		}
-		if slices.Contains(link.ForbiddenSchemes, scheme) {
-			return nil, fmt.Errorf("%q can never be allowed", scheme)
-		}
-	}
-	return schemes, nil
-}
-
-func list(text string) []string {
-	return strings.FieldsFunc(text, func(r rune) bool { return r == ',' || r == ' ' })
 }

@@ -23,7 +23,8 @@ func TestBadValuesNameTheSetting(t *testing.T) {
 	if _, err := Read(nil); err != nil {
 		t.Fatalf("the defaults: %v", err)
 	}
-	for _, c := range [][2]string{{"schemes", "https,JavaScript"}, {"schemes", "https://"}, {"schemes", ""}, {"base_url", "go.example.com"}, {"base_url", "https://example.com/?a"}, {"default_expiry", "soon"}} {
+	for _, c := range [][2]string{{"schemes", "https,JavaScript"}, {"schemes", "https://"}, {"schemes", ""}, {"base_url", "go.example.com"}, {"base_url", "https://example.com/?a"}, {"default_expiry", "soon"},
+		{"signup", "yes"}, {"session_length", "never"}, {"rate_limit.writes", "5/week"}, {"cors_origins", "example.com"}, {"trusted_proxies", "10.0.0.0/33"}, {"country_header", "a: b"}} {
 		if _, err := Read(map[string]string{c[0]: c[1]}); err == nil || !strings.HasPrefix(err.Error(), c[0]+": ") {
 			t.Errorf("%q: got %v", c, err)
 		}

@@ -10,7 +10,7 @@ const (
 // Status is the cluster as one node sees it. Nodes are given by name.
 type Status struct {
 	Settled   bool      `json:"settled" doc:"Every group has its leader and its replicas, caught up."`
-	Writable  bool      `json:"writable" doc:"Every group has a leader. If not, the figures for the others may be stale."`
+	Writable  bool      `json:"writable" doc:"Every group can take writes. If not, the figures for the others may be stale."`
 	Placement uint64    `json:"placement" doc:"The version of the placement."`
 	Nodes     []Node    `json:"nodes" nullable:"false"`
 	Control   Group     `json:"control"`
@@ -78,11 +78,6 @@ type Setting struct {
 	Help    string `json:"help"`
 }
 
-// Settings lists the settings.
-type Settings struct {
-	Items []Setting `json:"items" nullable:"false"`
-}
-
 // SetSetting changes a setting.
 type SetSetting struct {
 	Value *string `json:"value" doc:"A list is comma-separated. Null puts the default back."`
@@ -94,10 +89,5 @@ type Restore struct {
 	Done     bool   `json:"done,omitempty" readOnly:"true" doc:"This backup has been restored already."`
 }
 
-// The headers of a backup.
-const (
-	// HeaderLinks is about how many links it holds.
-	HeaderLinks = "Hopring-Links"
-	// HeaderUnconfirmed lists the groups that had no leader.
-	HeaderUnconfirmed = "Hopring-Unconfirmed"
-)
+// HeaderUnconfirmed lists the groups of a backup that had no leader.
+const HeaderUnconfirmed = "Hopring-Unconfirmed"

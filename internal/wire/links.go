@@ -1,7 +1,6 @@
 package wire
 
 import (
-	"fmt"
 	"time"
 )
 
@@ -10,9 +9,32 @@ const MaxBatch = 1000
 
 // LinkFields are the parts of a link that both a create and a patch can set.
 type LinkFields struct {
-	ExpirationDate Optional[string]   `json:"expiration_date,omitzero" doc:"An RFC 3339 time, a date (the end of that day, UTC), or \"never\" or null. A create without it gets default_expiry."`
-	Title          Optional[string]   `json:"title,omitzero"`
-	Tags           Optional[[]string] `json:"tags,omitzero"`
+	ExpirationDate Optional[string]    `json:"expiration_date,omitzero" doc:"An RFC 3339 time, a date (the end of that day, UTC), or \"never\" or null. A create without it gets default_expiry."`
+	Title          Optional[string]    `json:"title,omitzero"`
+	Tags           Optional[[]string]  `json:"tags,omitzero"`
+	StartsAt       Optional[string]    `json:"starts_at,omitzero" doc:"An RFC 3339 time, or a date (the start of that day, UTC). Until then the link answers 404."`
+	Disabled       Optional[bool]      `json:"disabled,omitzero"`
+	RedirectStatus Optional[int]       `json:"redirect_status,omitzero" doc:"301, 302, 307 or 308."`
+	ForwardQuery   Optional[bool]      `json:"forward_query,omitzero" doc:"False drops the visitor's query."`
+	Password       Optional[string]    `json:"password,omitzero" doc:"Visitors must type it. It is never shown again."`
+	MaxVisits      Optional[int64]     `json:"max_visits,omitzero" doc:"How many redirects the link gives in all."`
+	Rules          Optional[[]Rule]    `json:"rules,omitzero" doc:"The first that matches wins, before variants."`
+	Variants       Optional[[]Variant] `json:"variants,omitzero" doc:"An A/B split, in which a visitor keeps their variant."`
+}
+
+// Rule sends the visitors who match all that it names somewhere else.
+type Rule struct {
+	Device   []string `json:"device,omitempty" doc:"mobile, tablet, desktop, tv, bot, ios, android, windows, macos, linux or chromeos."`
+	Language []string `json:"language,omitempty" doc:"The visitor's first choice; de also matches de-CH."`
+	Country  []string `json:"country,omitempty" doc:"Two letters each."`
+	To       string   `json:"to"`
+}
+
+// Variant is one arm of a split.
+type Variant struct {
+	Name   string `json:"name"`
+	Weight int    `json:"weight" minimum:"0" maximum:"1000000"`
+	To     string `json:"to"`
 }
 
 // CreateLink is a request for a new link.
@@ -39,6 +61,9 @@ type PatchLink struct {
 	UpdatedAt   any    `json:"updated_at,omitempty" readOnly:"true"`
 	Clicks      any    `json:"clicks,omitempty" readOnly:"true"`
 	Reuse       any    `json:"reuse,omitempty" readOnly:"true"`
+	HasPassword any    `json:"has_password,omitempty" readOnly:"true"`
+	Visits      any    `json:"visits,omitempty" readOnly:"true"`
+	ETag        any    `json:"etag,omitempty" readOnly:"true"`
 }
 
 // Link is a link as the API shows it.
@@ -51,11 +76,47 @@ type Link struct {
 	Title          string     `json:"title"`
 	Tags           []string   `json:"tags" nullable:"false"`
 	ExpirationDate *time.Time `json:"expiration_date" doc:"Null for never."`
+	StartsAt       *time.Time `json:"starts_at"`
+	Disabled       bool       `json:"disabled"`
+	RedirectStatus int        `json:"redirect_status"`
+	ForwardQuery   bool       `json:"forward_query"`
+	HasPassword    bool       `json:"has_password"`
+	MaxVisits      *uint64    `json:"max_visits"`
+	Visits         uint64     `json:"visits" doc:"How much of max_visits has been spent."`
+	Rules          []Rule     `json:"rules" nullable:"false"`
+	Variants       []Variant  `json:"variants" nullable:"false"`
+	ETag           string     `json:"etag" doc:"For If-Match."`
 	Reuse          bool       `json:"reuse" doc:"Whether a repeat of the request returns this link."`
 	Owner          string     `json:"owner"`
 	CreatedAt      time.Time  `json:"created_at"`
 	UpdatedAt      time.Time  `json:"updated_at"`
 	Clicks         uint64     `json:"clicks"`
+}
+
+// Page is part of a list.
+type Page[T any] struct {
+	Items      []T     `json:"items" nullable:"false"`
+	NextCursor *string `json:"next_cursor" doc:"Null on the last page. A page before it may be short, or even empty."`
+}
+
+// List is the whole of a list that is never long.
+type List[T any] struct {
+	Items []T `json:"items" nullable:"false"`
+}
+
+// Change is one entry of a link's history.
+type Change struct {
+	User   string        `json:"user"`
+	At     time.Time     `json:"at"`
+	Action string        `json:"action" enum:"created,updated"`
+	Fields []FieldChange `json:"fields" nullable:"false"`
+}
+
+// FieldChange is what happened to one field. A password shows only as true or false.
+type FieldChange struct {
+	Field string `json:"field"`
+	From  any    `json:"from"`
+	To    any    `json:"to"`
 }
 
 // Batch is a request for several links.
@@ -74,25 +135,3 @@ type BatchItem struct {
 	Link   *Link    `json:"link,omitempty"`
 	Error  *Problem `json:"error,omitempty"`
 }
-
-// Problem is an error as RFC 9457 writes it.
-type Problem struct {
-	Title  string  `json:"title"`
-	Status int     `json:"status"`
-	Detail string  `json:"detail" doc:"The cause and the remedy."`
-	Errors []Fault `json:"errors,omitempty" doc:"The fields at fault."`
-}
-
-// Fault is what is wrong with one field.
-type Fault struct {
-	Field   string `json:"field"`
-	Message string `json:"message"`
-}
-
-func (p *Problem) Error() string { return fmt.Sprintf("%s (%d)", p.Detail, p.Status) }
-
-// GetStatus and ContentType let huma send a Problem.
-func (p *Problem) GetStatus() int { return p.Status }
-
-// ContentType is always that of a problem.
-func (*Problem) ContentType(string) string { return "application/problem+json" }

@@ -56,7 +56,7 @@ func Start(t T, env []string, command ...string) *Process {
 	}
 	defer log.Close()
 	p.Stdout, p.Stderr, p.Env, p.SysProcAttr = log, log, append(environment(), env...), attributes()
-	if err := p.Cmd.Start(); err != nil {
+	if err := p.Start(); err != nil {
 		t.Fatalf("start %s: %v", command[0], err)
 	}
 	go func() {

@@ -1,0 +1,112 @@
+package api
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"strings"
+
+	"hopring/internal/link"
+	"hopring/internal/pb"
+	"hopring/node"
+)
+
+// maxHops is how many of our own links one link may lead through, over all its branches.
+const maxHops = 20
+
+// walk follows destinations through the cluster's own domains, looking for a way back.
+type walk struct {
+	*exchange
+	server *Server
+	ctx    context.Context
+	// known holds the links that have been read, nil if there is none, and those about to be made.
+	known map[string]*pb.Link
+}
+
+func (s *Server) newWalk(ctx context.Context) *walk {
+	return &walk{exchange: exchangeOf(ctx), server: s, ctx: ctx}
+}
+
+// refuseLoops leaves a fault in each creation that would lead back to itself, through the earlier ones too.
+func (s *Server) refuseLoops(ctx context.Context, creations []*node.Creation) {
+	w := s.newWalk(ctx)
+	for _, c := range creations {
+		// Nothing can lead to a code that is yet to be drawn.
+		if c.Err != nil || !c.Link.Custom {
+			continue
+		}
+		key := link.Key(c.Domain, c.Link.Code)
+		if c.Err = w.check(key, c.Link); c.Err == nil && len(creations) > 1 {
+			w.remember(key, c.Link)
+		}
+	}
+}
+
+func (w *walk) remember(key []byte, l *pb.Link) {
+	if w.known == nil {
+		w.known = map[string]*pb.Link{}
+	}
+	w.known[string(key)] = l
+}
+
+// check refuses l if its destinations lead back to key.
+func (w *walk) check(key []byte, l *pb.Link) error {
+	ahead, seen := link.Locations(l), map[string]bool{}
+	for len(ahead) > 0 {
+		next, code := w.ownLink(ahead[0])
+		if ahead = ahead[1:]; next == nil || seen[string(next)] {
+			continue
+		}
+		if bytes.Equal(next, key) {
+			return link.Invalid("long_url", "this link would lead back to itself, so visitors would loop; give the final destination")
+		}
+		if seen[string(next)] = true; len(seen) > maxHops {
+			return link.Invalid("long_url", "this link would lead through more than %d other short links; give the final destination", maxHops)
+		}
+		found, known := w.known[string(next)]
+		if !known {
+			stored, err := w.server.node.Get(w.ctx, &pb.Subject{Key: next, Code: code, Caller: &pb.Caller{Admin: true}})
+			if err != nil && !errors.Is(err, link.ErrNotFound) {
+				return err
+			}
+			found = stored.Link
+			w.remember(next, found)
+		}
+		if found != nil {
+			ahead = append(ahead, link.Locations(found)...)
+		}
+	}
+	return nil
+}
+
+// ownLink returns the key and code that a Location asks this cluster for, or nil if it leads elsewhere.
+func (w *walk) ownLink(location string) (key []byte, code string) {
+	host, port, path := link.Split(location)
+	if host == "" {
+		return nil, ""
+	}
+	if w.view.Domain(host) == nil {
+		// The default domain is known only as base_url, and as the host that this request came to.
+		isDefault := false
+		for _, origin := range []string{w.view.Settings.BaseURL, "http://" + w.Host()} {
+			ownHost, ownPort, prefix := link.Split(origin)
+			if rest, under := strings.CutPrefix(path, prefix); under && host == ownHost && usual(port) == usual(ownPort) {
+				isDefault, path = true, rest
+				break
+			}
+		}
+		if host = ""; !isDefault {
+			return nil, ""
+		}
+	}
+	code = string(link.AppendCode(nil, []byte(strings.TrimPrefix(path, servicePath))))
+	return link.Key(host, code), code
+}
+
+// usual makes the ports of HTTP and HTTPS one, since one usually leads to the other.
+func usual(port string) string {
+	if port == "443" {
+		return ""
+	}
+	return port
+}

@@ -1,0 +1,39 @@
+package api
+
+import (
+	"errors"
+	"runtime"
+
+	"hopring/internal/auth"
+	"hopring/internal/limit"
+	"hopring/internal/settings"
+)
+
+// limits are this node's counts for the rate_limit settings.
+type limits struct {
+	writes, logins, signups, accountGuesses, linkGuesses, redirects limit.Table
+	// hashing leaves most of the cores to redirects, however many passwords arrive.
+	hashing *limit.Gate
+}
+
+func newLimits() *limits {
+	l := &limits{hashing: limit.NewGate("passwords are being checked", max(runtime.GOMAXPROCS(0)/4, 1), 64)}
+	l.writes.What, l.logins.What, l.signups.What, l.redirects.What = "writes", "logins from this address", "sign-ups from this address", "visits"
+	l.accountGuesses.What, l.linkGuesses.What = "failed tries for this account", "wrong passwords"
+	return l
+}
+
+func (s *Server) hash(password string) (hash string, err error) {
+	err = s.limits.hashing.Do(func() { hash = auth.HashPassword(password) })
+	return hash, err
+}
+
+// guess checks a password, unless its subject has had too many wrong ones.
+func (s *Server) guess(guesses *limit.Table, rate settings.Rate, subject []byte, password, hash string) (bool, error) {
+	return guesses.Guess(rate, subject, func() (right bool, err error) {
+		err = s.limits.hashing.Do(func() { right = auth.VerifyPassword(password, hash) })
+		return right, err
+	})
+}
+
+func isBusy(err error) bool { return errors.As(err, new(*limit.Exceeded)) }

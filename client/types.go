@@ -1,0 +1,37 @@
+package client
+
+import "hopring/internal/wire"
+
+// The shapes of the API, under names that other modules can use. Package wire describes them.
+//
+//nolint:revive // One comment does for all.
+type (
+	Link       = wire.Link
+	LinkFields = wire.LinkFields
+	CreateLink = wire.CreateLink
+	PatchLink  = wire.PatchLink
+	BatchItem  = wire.BatchItem
+	Rule       = wire.Rule
+	Variant    = wire.Variant
+	Change     = wire.Change
+
+	User       = wire.User
+	CreateUser = wire.CreateUser
+	PatchUser  = wire.PatchUser
+	Session    = wire.Session
+	Key        = wire.Key
+	CreateKey  = wire.CreateKey
+
+	Domain       = wire.Domain
+	DomainFields = wire.DomainFields
+
+	Status  = wire.Status
+	Removal = wire.Removal
+	Setting = wire.Setting
+)
+
+// Set returns a field with a value.
+func Set[T any](value T) wire.Optional[T] { return wire.Set(value) }
+
+// Null returns a field that clears what it names.
+func Null[T any]() wire.Optional[T] { return wire.Null[T]() }

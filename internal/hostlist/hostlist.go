@@ -1,0 +1,87 @@
+// Package hostlist reads the files in which lists of hosts are passed around.
+//
+// Invariant: a line is understood or reported, never passed over in silence, unless it is empty, a comment or a heading.
+package hostlist
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"net/netip"
+	"regexp"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"hopring/internal/link"
+)
+
+const maxFile = 64 << 20
+
+var (
+	lineEnd  = regexp.MustCompile(`\r\n?|\n`)
+	headings = []string{"host", "hosts", "hostname", "domain", "domains", "url", "urls"}
+	// own are what every hosts file says about the machine itself.
+	own = []string{"localhost", "localhost.localdomain", "local", "broadcasthost", "0.0.0.0"}
+)
+
+// Entry returns the host in one entry: a host, a URL, *.host, or an ad blocker's ||host^.
+func Entry(text string) (string, error) {
+	if host := link.Host(text); host != "" {
+		return host, nil
+	}
+	text = strings.TrimSuffix(strings.TrimPrefix(text, "||"), "^")
+	return link.ParseHost(strings.TrimPrefix(strings.TrimPrefix(text, "*"), "."))
+}
+
+// Read returns the hosts of a file with one entry a line, of a sheet's first column, or of a hosts file.
+func Read(file io.Reader) (hosts []string, err error) {
+	content, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(unicode.UTF8.NewDecoder())), maxFile+1))
+	if err != nil || len(content) > maxFile {
+		return nil, cmp.Or(err, fmt.Errorf("the file is over the limit of %d MB", maxFile>>20))
+	}
+	for i, line := range lineEnd.Split(string(content), -1) {
+		for _, text := range entries(line) {
+			if len(hosts) == 0 && slices.Contains(headings, strings.ToLower(text)) {
+				continue
+			}
+			host, err := Entry(text)
+			// A bare word is far likelier to be a title than a wish to block a whole top-level domain.
+			if err == nil && !strings.ContainsAny(text, ".:") {
+				err = fmt.Errorf("%q has no dot; to block all under it, write .%s", text, host)
+			}
+			if err != nil {
+				return nil, fmt.Errorf("line %d: %w; start the line with # if it is a remark", i+1, err)
+			}
+			hosts = append(hosts, host)
+		}
+	}
+	return hosts, nil
+}
+
+func entries(line string) []string {
+	line, _, _ = strings.Cut(line, "#")
+	line = strings.TrimSpace(line)
+	if words := strings.Fields(line); len(words) > 1 {
+		if address, err := netip.ParseAddr(words[0]); err == nil && !address.IsGlobalUnicast() {
+			return slices.DeleteFunc(words[1:], func(w string) bool { return slices.Contains(own, w) || strings.HasPrefix(w, "ip6-") })
+		}
+	}
+	cells := strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune(",;\t\"", r) })
+	if len(cells) == 0 || strings.HasPrefix(line, "!") || strings.HasPrefix(line, "[Adblock") {
+		return nil
+	}
+	// Several hosts on a line are a list; anything else after the first is about it.
+	for i := range cells {
+		cells[i] = strings.TrimSpace(cells[i])
+	}
+	if slices.ContainsFunc(cells[1:], func(cell string) bool {
+		_, err := link.ParseHost(cell)
+		return err != nil || !strings.Contains(cell, ".")
+	}) {
+		return cells[:1]
+	}
+	return cells
+}

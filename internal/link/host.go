@@ -1,0 +1,73 @@
+package link
+
+import (
+	"fmt"
+	"net/netip"
+	"strings"
+
+	whatwg "github.com/nlnwa/whatwg-url/url"
+
+	"hopring/internal/pb"
+)
+
+// maxHost is the longest name that DNS has.
+const maxHost = 253
+
+// ParseHost returns a host as a browser would look it up: in lower case and
+// punycode, unescaped, with no final dot, and an IP address in its usual form.
+func ParseHost(text string) (string, error) {
+	if address, err := netip.ParseAddr(text); err == nil && address.Is6() {
+		text = "[" + text + "]"
+	}
+	if host := Host("http://" + text); host != "" && len(host) <= maxHost && !strings.ContainsAny(text, "/?#@*,;'\"\\\t\r\n") && !strings.Contains("."+host, "..") &&
+		(!strings.Contains(text, ":") || strings.HasSuffix(text, "]")) {
+		return host, nil
+	}
+	return "", fmt.Errorf("%q is not a host; write one like example.com, with no scheme, port or path", clip(text))
+}
+
+// Host returns the host that a Location leads to, as ParseHost spells it, or nothing if it has none.
+func Host(location string) string {
+	host, _, _ := Split(location)
+	return host
+}
+
+// Split returns a Location's host as Host does, its port as written, and its path.
+func Split(location string) (host, port, path string) {
+	_, rest, _ := strings.Cut(location, ":")
+	if !strings.HasPrefix(rest, "//") {
+		return "", "", ""
+	}
+	rest = strings.TrimLeft(rest, "/")
+	authority := before(rest, "/?#\\")
+	path = before(rest[len(authority):], "?#")
+	// Nearly every host is plain, and the parser would cost a cold redirect more than the rest of its work.
+	if last := strings.LastIndexByte(authority, '.') + 1; last < len(authority) && authority[last] > '9' &&
+		strings.Trim(authority, "abcdefghijklmnopqrstuvwxyz0123456789-.") == "" {
+		return authority, "", path
+	}
+	parsed, err := whatwg.Parse("http://" + authority + "/")
+	if err != nil {
+		return "", "", ""
+	}
+	host = strings.TrimRight(parsed.Hostname(), ".")
+	if address, err := netip.ParseAddr(strings.Trim(host, "[]")); err == nil && address.Is4In6() {
+		host = address.Unmap().String()
+	}
+	return host, parsed.Port(), path
+}
+
+// Locations returns everywhere that l can lead.
+func Locations(l *pb.Link) []string {
+	var all []string
+	if l.Url != "" {
+		all = append(all, Location(l))
+	}
+	for _, r := range l.Rules {
+		all = append(all, Location(r.To))
+	}
+	for _, v := range l.Variants {
+		all = append(all, Location(v.To))
+	}
+	return all
+}

@@ -1,0 +1,93 @@
+package resolve
+
+import (
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"hopring/fsm"
+	"hopring/internal/clicks"
+	"hopring/internal/link"
+	"hopring/internal/pb"
+	"hopring/ring"
+)
+
+// Target is a link as a redirect needs it.
+type Target struct {
+	code   string
+	custom bool
+	shard  uint8
+	// Gone means disabled or used up.
+	Gone bool
+	// epoch is the shard's when the link was read.
+	epoch uint32
+	// until is when a borrowed entry lapses, since the resolver began; zero for the node's own.
+	until time.Duration
+	// next is another link under the same key.
+	next *Target
+	// verdict is the version of the blocklist that was last consulted, doubled, plus one if it blocks this link.
+	verdict  atomic.Uint64
+	startsAt int64
+
+	ExpiresAt int64
+	Status    int
+	// Personal is the whole link if its answer depends on the visit, and otherwise nil.
+	Personal *pb.Link
+	Redirect link.Redirect
+	Clicks   clicks.Counter
+}
+
+// newTargets returns the first of a key's live links, or nil.
+func newTargets(key string, shard ring.Group, bucket *pb.Bucket) (first *Target) {
+	for _, l := range slices.Backward(bucket.GetLinks()) {
+		if l.Deleted {
+			continue
+		}
+		// One allocation, so that a hit touches few cache lines.
+		text := key + l.Code + link.Location(l)
+		code := len(key) + len(l.Code)
+		first = &Target{
+			code: text[len(key):code], custom: l.Custom, shard: uint8(shard), next: first, startsAt: l.StartsAt,
+			Gone: l.Disabled || link.UsedUp(l), ExpiresAt: l.ExpiresAt, Status: link.Status(l), Redirect: link.NewRedirect(text[code:], !l.DropQuery),
+		}
+		if first.Clicks.Link = (clicks.Link{Key: text[:len(key)], Nonce: l.Nonce}); link.Personal(l) {
+			first.Personal = l
+		}
+	}
+	return first
+}
+
+// find is link.Find for targets. A link that has not started is not found, so that its 404 is confirmed like any other.
+func (t *Target) find(code []byte, now time.Time) (found *Target) {
+	for ; t != nil; t = t.next {
+		if exact := t.code == string(code); exact || t.custom && found == nil {
+			if found = t; exact {
+				break
+			}
+		}
+	}
+	if found != nil && found.startsAt > now.UnixMilli() {
+		return nil
+	}
+	return found
+}
+
+// Shard returns the shard that holds the link.
+func (t *Target) Shard() ring.Group { return ring.Group(t.shard) }
+
+// Blocked reports whether any of the link's destinations is on the blocklist. It looks only once for each version of that.
+func (t *Target) Blocked(view *fsm.View) bool {
+	verdict := t.verdict.Load()
+	if verdict>>1 != view.BlocklistVersion {
+		locations := []string{t.Redirect.Location()}
+		if t.Personal != nil {
+			locations = link.Locations(t.Personal)
+		}
+		verdict = view.BlocklistVersion << 1
+		if slices.ContainsFunc(locations, func(location string) bool { return view.Blocking(link.Host(location)) != "" }) {
+			verdict++
+		}
+		t.verdict.Store(verdict)
+	}
+	return verdict&1 == 1
+}
