@@ -62,7 +62,7 @@ func (*Server) listKeys(ctx context.Context, in *struct {
 }
 
 func (s *Server) revokeKey(ctx context.Context, in *struct {
-	ID string `path:"id" pattern:"^[0-9a-f]{16}$" patternDescription:"a key's id, from the list of keys"`
+	ID string `path:"id" pattern:"^[0-9a-f]{16}$" doc:"From the list of keys."`
 }) (*nothing, error) {
 	e := exchangeOf(ctx)
 	start, _ := hex.DecodeString(in.ID) // The pattern has checked it.

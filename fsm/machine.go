@@ -106,7 +106,7 @@ func (m *Machine) Found(f *pb.Founding) error {
 	}
 	placed := ring.Of(f.Cluster.Placement, m.group)
 	members := &pb.Replicas{Voters: placed.Voters, Readers: placed.Readers}
-	t.put(rowApplied, nil, &pb.Applied{Index: 1, Term: 1, Members: members, MembersIndex: 1})
+	t.put(rowApplied, nil, &pb.Applied{Index: 1, Term: 1, Members: members, MembersIndex: 1, Changed: 1})
 	if err := t.commit(pebble.Sync); err != nil {
 		return err
 	}
@@ -135,7 +135,7 @@ type Entry struct {
 func (m *Machine) Apply(entries []Entry) []*pb.Answer {
 	answers := make([]*pb.Answer, len(entries))
 	before := m.Applied()
-	applied := &pb.Applied{Index: before.Index, Term: before.Term, Members: before.Members, MembersIndex: before.MembersIndex}
+	applied := &pb.Applied{Index: before.Index, Term: before.Term, Members: before.Members, MembersIndex: before.MembersIndex, Changed: before.Changed}
 	t := m.store.begin(m.group)
 	t.filter = m.filter
 	for i, e := range entries {
@@ -144,10 +144,10 @@ func (m *Machine) Apply(entries []Entry) []*pb.Answer {
 		}
 		applied.Index, applied.Term = e.Index, e.Term
 		if e.Members != nil {
-			applied.Members, applied.MembersIndex = e.Members, e.Index
+			applied.Members, applied.MembersIndex, applied.Changed = e.Members, e.Index, e.Index
 		}
 		if len(e.Batch) > 0 {
-			answers[i] = m.applyBatch(t, e)
+			answers[i], applied.Changed = m.applyBatch(t, e), e.Index
 		}
 	}
 	applied.Links = before.Links + uint64(t.links)

@@ -111,7 +111,7 @@ func (g *Group) start() error {
 	if r.Raft, err = raft.NewRaft(cfg, machine{g}, cache, g.store, snapshots{g}, r.transport); err != nil {
 		return fmt.Errorf("start %s: %w", ring.Name(g.id), err)
 	}
-	// A new leader's first entry carries the old commit index, so its followers need another.
+	// The old leader may have gone before it could announce its last commit.
 	r.RegisterObserver(raft.NewObserver(nil, false, func(o *raft.Observation) bool {
 		if state, ok := o.Data.(raft.RaftState); ok && state == raft.Leader {
 			g.announce.Reset(0)

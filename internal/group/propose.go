@@ -65,7 +65,12 @@ func (g *Group) announceCommits() {
 	for {
 		select {
 		case <-g.announce.C:
-			_, _ = g.commit(g.ctx, nil) // If this node no longer leads, the next leader does it.
+			// A new leader knows what is committed only once its first entry is, so it needs a second.
+			// If this node no longer leads, the next leader does it.
+			isNew := g.raft().readable.Load() != g.Term()
+			if _, err := g.commit(g.ctx, nil); err == nil && isNew {
+				g.announce.Reset(0)
+			}
 		case <-g.ctx.Done():
 			return
 		}

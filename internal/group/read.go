@@ -49,6 +49,10 @@ func (g *Group) ReadIndex(ctx context.Context, witness Witness) (uint64, error) 
 	if missing > 0 && !g.confirm(ctx, voters, term, missing) {
 		return 0, ErrNotLeader
 	}
+	// A quiet group's log ends in an empty entry whose commit the followers have not heard of. They need not.
+	if applied := g.Applied(); applied.Index >= index {
+		return min(index, applied.Changed), nil
+	}
 	return index, nil
 }
 

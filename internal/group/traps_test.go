@@ -26,6 +26,11 @@ func TestFollowersLearnOfTheLastCommit(t *testing.T) {
 	for _, r := range g {
 		r.await(t, index)
 	}
+	// A read must not send them waiting for the entry that told them.
+	time.Sleep(4 * quiet)
+	if got, err := g[0].ReadIndex(t.Context(), Witness{}); got != index || err != nil {
+		t.Errorf("the read index is %d, %v; want %d", got, err, index)
+	}
 }
 
 func TestAReadNeedsVoters(t *testing.T) {

@@ -58,7 +58,7 @@ func (f *Facts) node(m *pb.Member, shards []Group) wire.Node {
 		case ring.Holds(g.Members, m.Id) && (replica != nil || !answered):
 			n.Shards++
 			if answered {
-				*n.Lag = max(*n.Lag, g.Applied.Index-replica.Applied.Index)
+				*n.Lag = max(*n.Lag, g.Applied.Changed-min(g.Applied.Changed, replica.Applied.Index))
 			}
 		case ring.Holds(ring.Of(f.Cluster.Placement, g.ID), m.Id):
 			n.Incoming++

@@ -2089,7 +2089,9 @@ type Applied struct {
 	Members      *Replicas              `protobuf:"bytes,3,opt,name=members,proto3" json:"members,omitempty"`
 	MembersIndex uint64                 `protobuf:"varint,4,opt,name=members_index,json=membersIndex,proto3" json:"members_index,omitempty"`
 	// How many links a shard has, not counting deleted ones.
-	Links         uint64 `protobuf:"varint,5,opt,name=links,proto3" json:"links,omitempty"`
+	Links uint64 `protobuf:"varint,5,opt,name=links,proto3" json:"links,omitempty"`
+	// The last entry that was not empty.
+	Changed       uint64 `protobuf:"varint,6,opt,name=changed,proto3" json:"changed,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2155,6 +2157,13 @@ func (x *Applied) GetMembersIndex() uint64 {
 func (x *Applied) GetLinks() uint64 {
 	if x != nil {
 		return x.Links
+	}
+	return 0
+}
+
+func (x *Applied) GetChanged() uint64 {
+	if x != nil {
+		return x.Changed
 	}
 	return 0
 }
@@ -2415,13 +2424,14 @@ const file_command_proto_rawDesc = "" +
 	"\x06Sender\x12\x12\n" +
 	"\x04boot\x18\x01 \x01(\x04R\x04boot\x12\x14\n" +
 	"\x05floor\x18\x02 \x01(\x04R\x05floor\x12)\n" +
-	"\aanswers\x18\x03 \x03(\v2\x0f.hopring.AnswerR\aanswers\"\x9b\x01\n" +
+	"\aanswers\x18\x03 \x03(\v2\x0f.hopring.AnswerR\aanswers\"\xb5\x01\n" +
 	"\aApplied\x12\x14\n" +
 	"\x05index\x18\x01 \x01(\x04R\x05index\x12\x12\n" +
 	"\x04term\x18\x02 \x01(\x04R\x04term\x12+\n" +
 	"\amembers\x18\x03 \x01(\v2\x11.hopring.ReplicasR\amembers\x12#\n" +
 	"\rmembers_index\x18\x04 \x01(\x04R\fmembersIndex\x12\x14\n" +
-	"\x05links\x18\x05 \x01(\x04R\x05links\"3\n" +
+	"\x05links\x18\x05 \x01(\x04R\x05links\x12\x18\n" +
+	"\achanged\x18\x06 \x01(\x04R\achanged\"3\n" +
 	"\x06Outbox\x12)\n" +
 	"\aparcels\x18\x01 \x03(\v2\x0f.hopring.ParcelR\aparcels\"D\n" +
 	"\x06Parcel\x12\x14\n" +

@@ -870,6 +870,7 @@ func (m *Applied) CloneVT() *Applied {
 	r.Members = m.Members.CloneVT()
 	r.MembersIndex = m.MembersIndex
 	r.Links = m.Links
+	r.Changed = m.Changed
 	if len(m.unknownFields) > 0 {
 		r.unknownFields = make([]byte, len(m.unknownFields))
 		copy(r.unknownFields, m.unknownFields)
@@ -2352,6 +2353,9 @@ func (this *Applied) EqualVT(that *Applied) bool {
 		return false
 	}
 	if this.Links != that.Links {
+		return false
+	}
+	if this.Changed != that.Changed {
 		return false
 	}
 	return string(this.unknownFields) == string(that.unknownFields)
@@ -4396,6 +4400,11 @@ func (m *Applied) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
 		i -= len(m.unknownFields)
 		copy(dAtA[i:], m.unknownFields)
 	}
+	if m.Changed != 0 {
+		i = protohelpers.EncodeVarint(dAtA, i, uint64(m.Changed))
+		i--
+		dAtA[i] = 0x30
+	}
 	if m.Links != 0 {
 		i = protohelpers.EncodeVarint(dAtA, i, uint64(m.Links))
 		i--
@@ -5389,6 +5398,9 @@ func (m *Applied) SizeVT() (n int) {
 	}
 	if m.Links != 0 {
 		n += 1 + protohelpers.SizeOfVarint(uint64(m.Links))
+	}
+	if m.Changed != 0 {
+		n += 1 + protohelpers.SizeOfVarint(uint64(m.Changed))
 	}
 	n += len(m.unknownFields)
 	return n
@@ -10035,6 +10047,25 @@ func (m *Applied) UnmarshalVT(dAtA []byte) error {
 				b := dAtA[iNdEx]
 				iNdEx++
 				m.Links |= uint64(b&0x7F) << shift
+				if b < 0x80 {
+					break
+				}
+			}
+		case 6:
+			if wireType != 0 {
+				return fmt.Errorf("proto: wrong wireType = %d for field Changed", wireType)
+			}
+			m.Changed = 0
+			for shift := uint(0); ; shift += 7 {
+				if shift >= 64 {
+					return protohelpers.ErrIntOverflow
+				}
+				if iNdEx >= l {
+					return io.ErrUnexpectedEOF
+				}
+				b := dAtA[iNdEx]
+				iNdEx++
+				m.Changed |= uint64(b&0x7F) << shift
 				if b < 0x80 {
 					break
 				}

@@ -25,6 +25,7 @@ var sections = []section{
 	{"creates", creates},
 	{"failover", failover},
 	{"bulk", bulk},
+	{"features", features},
 }
 
 // bench is one run. It stands in for a test where the rig wants one.
