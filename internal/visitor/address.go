@@ -1,6 +1,6 @@
 // Package visitor reads who is asking from what a request says: address, device, language and country.
 //
-// Invariant: nothing here is stored or logged.
+// Invariant: nothing here is written to disk or logged.
 package visitor
 
 import (

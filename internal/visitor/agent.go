@@ -5,6 +5,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/maypok86/otter/v2"
 	"github.com/medama-io/go-useragent"
 	"golang.org/x/text/language"
 )
@@ -14,6 +15,10 @@ const maxHeader = 512
 
 var (
 	parser = sync.OnceValue(useragent.NewParser)
+	// devices remembers the common agents, since reading one costs several redirects.
+	devices = sync.OnceValue(func() *otter.Cache[string, [2]string] {
+		return otter.Must(&otter.Options[string, [2]string]{MaximumSize: 10_000})
+	})
 	// The library takes these for bots, but a person or a person's program is behind them.
 	people = regexp.MustCompile(`^(curl|Wget|Go-http-client|python|Python|PHP|HTTPie|okhttp|axios|node|Java|Postman|Ruby|Dart|PycURL|aiohttp)|Mobile.* (Instagram|\[Pinterest)`)
 	// It misses these, which fetch a link to show a preview of it.
@@ -23,6 +28,15 @@ var (
 // Device returns the kind and the system of a User-Agent, in lower case, or nothing for what it cannot tell.
 func Device(userAgent string) (kind, system string) {
 	userAgent = userAgent[:min(len(userAgent), maxHeader)]
+	device, known := devices().GetIfPresent(userAgent)
+	if !known {
+		device[0], device[1] = readDevice(userAgent)
+		devices().Set(strings.Clone(userAgent), device)
+	}
+	return device[0], device[1]
+}
+
+func readDevice(userAgent string) (kind, system string) {
 	agent := parser().Parse(userAgent)
 	kind, system = strings.ToLower(string(agent.Device())), strings.ToLower(string(agent.OS()))
 	switch {
