@@ -2,6 +2,7 @@ package api
 
 import (
 	"errors"
+	"fmt"
 	"net/http"
 	"strings"
 
@@ -42,11 +43,21 @@ func (s *Server) guard(who access) func(huma.Context, func(huma.Context)) {
 		e, _ := ctx.(*exchange)
 		e.ctx.Response.Header.SetCanonical(headerCacheControl, noStore)
 		e.ctx.Response.Header.Set(fasthttp.HeaderXContentTypeOptions, "nosniff")
-		if err := s.admit(e, who); err != nil {
-			writeProblem(e.ctx, s.refusal(e.ctx, err))
-			return
+		err := s.admit(e, who)
+		switch {
+		case err != nil:
+		case len(e.ctx.PostBody()) <= smallBody:
+			next(ctx)
+		case e.takesJSON() && countValues(e.ctx.PostBody()) > maxValues:
+			err = problem(http.StatusRequestEntityTooLarge, fmt.Sprintf("the body has over %d values; send less at a time", maxValues))
+		case e.caller.GetAdmin():
+			next(ctx)
+		default:
+			err = s.limits.large.Do(func() { next(ctx) })
 		}
-		next(ctx)
+		if err != nil {
+			writeProblem(e.ctx, s.refusal(e.ctx, err))
+		}
 	}
 }
 
@@ -66,10 +77,17 @@ func (s *Server) admit(e *exchange, who access) (err error) {
 		return forbidden("this is for admins")
 	case e.caller.ReadOnly && (writes || who == keepers):
 		return forbidden("this API key is read-only")
-	case writes && !e.caller.Admin:
-		return s.limits.writes.Take(e.view.Settings.Writes, []byte(e.caller.User))
+	case !writes || e.caller.Admin:
+		return nil
 	}
-	return nil
+	// A thief with a key could keep its owner's count spent, and so must not stand in the way of these two.
+	switch e.route.op.OperationID {
+	case "revoke-key":
+		return nil
+	case "update-user":
+		return s.limits.writes.Take(e.view.Settings.Writes, []byte("\n"+e.caller.User))
+	}
+	return s.limits.writes.Take(e.view.Settings.Writes, []byte(e.caller.User))
 }
 
 // authenticate finds the user afresh for every request, so that disabling one stops their tokens too.

@@ -13,10 +13,15 @@ import (
 const (
 	// maxHeader covers the request line too. The default of 4 KB refuses a browser with a few cookies.
 	maxHeader = 16 << 10
+	// smallBody is all that is read from a caller without a key.
+	smallBody = 64 << 10
 	maxBody   = 1 << 20
 	// These two are for the routes that take many links, from a user and from an admin.
 	maxUserBody = 4 << 20
 	maxBulkBody = 48 << 20
+
+	// maxValues bounds what parsing and checking a body can cost, which is far more than its bytes.
+	maxValues = 60_000
 
 	readTimeout     = 15 * time.Second
 	bulkReadTimeout = 2 * time.Minute
@@ -29,17 +34,38 @@ func (s *Server) limitBody(h *fasthttp.RequestHeader) fasthttp.RequestConfig {
 	if h.IsGet() || h.IsHead() {
 		return fasthttp.RequestConfig{MaxRequestBodySize: maxHeader}
 	}
-	if h.ContentLength() >= 0 && h.ContentLength() <= maxBody {
-		return fasthttp.RequestConfig{MaxRequestBodySize: maxBody}
+	if h.ContentLength() >= 0 && h.ContentLength() <= smallBody {
+		return fasthttp.RequestConfig{MaxRequestBodySize: smallBody}
 	}
 	switch caller, _, err := s.authenticate(string(h.Peek(fasthttp.HeaderAuthorization))); {
 	case err != nil || caller.ReadOnly:
-		return fasthttp.RequestConfig{MaxRequestBodySize: maxBody}
+		return fasthttp.RequestConfig{MaxRequestBodySize: smallBody}
 	case !caller.Admin:
 		return fasthttp.RequestConfig{MaxRequestBodySize: maxUserBody, ReadTimeout: bulkReadTimeout}
 	}
 	// Each route still has its own limit.
 	return fasthttp.RequestConfig{MaxRequestBodySize: maxBulkBody, ReadTimeout: bulkReadTimeout}
+}
+
+func (e *exchange) takesJSON() bool {
+	body := e.route.op.RequestBody
+	return body != nil && body.Content["application/json"] != nil
+}
+
+// countValues returns about how many values a JSON text has, without parsing it.
+func countValues(text []byte) (n int) {
+	quoted := false
+	for i := 0; i < len(text); i++ {
+		switch c := text[i]; {
+		case c == '\\':
+			i++
+		case c == '"':
+			quoted = !quoted
+		case !quoted && (c == ',' || c == '[' || c == '{'):
+			n++
+		}
+	}
+	return n
 }
 
 // refuseRequest answers a request that could not be read.

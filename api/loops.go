@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	paths "path"
 	"strings"
 
 	"hopring/internal/link"
@@ -13,6 +14,8 @@ import (
 
 // maxHops is how many of our own links one link may lead through, over all its branches.
 const maxHops = 20
+
+var dots = strings.NewReplacer("%2e", ".", "%2E", ".")
 
 // walk follows destinations through the cluster's own domains, looking for a way back.
 type walk struct {
@@ -72,7 +75,8 @@ func (w *walk) check(key []byte, l *pb.Link) error {
 			found = stored.Link
 			w.remember(next, found)
 		}
-		if found != nil {
+		// Following another's password link would let the caller test guesses at its destination. Its form ends any loop.
+		if found != nil && (found.PasswordHash == "" || link.Allows(found, w.caller)) {
 			ahead = append(ahead, link.Locations(found)...)
 		}
 	}
@@ -85,6 +89,7 @@ func (w *walk) ownLink(location string) (key []byte, code string) {
 	if host == "" {
 		return nil, ""
 	}
+	path = paths.Clean("/" + dots.Replace(path)) // as a browser would
 	if w.view.Domain(host) == nil {
 		// The default domain is known only as base_url, and as the host that this request came to.
 		isDefault := false

@@ -28,7 +28,12 @@ func (s *Server) redirectPersonally(v *visit, target *resolve.Target) {
 		return
 	}
 	if l.PasswordHash != "" {
-		right, err := s.guess(&s.limits.linkGuesses, v.view.Settings.LinkGuesses, v.key, string(ctx.PostArgs().Peek("password")), l.PasswordHash)
+		// Right ones count here too, or whoever knows one could keep the hashing busy.
+		if err := s.limits.forms.Take(v.view.Settings.Logins, v.network()); err != nil {
+			s.turnAway(ctx, err)
+			return
+		}
+		right, err := s.guess(&v.request, &s.limits.linkGuesses, v.view.Settings.LinkGuesses, v.key, string(ctx.PostArgs().Peek("password")), l.PasswordHash)
 		if err != nil {
 			s.turnAway(ctx, err)
 			return

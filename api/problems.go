@@ -52,7 +52,8 @@ func problem(status int, detail string) *wire.Problem {
 
 func tooLarge() *wire.Problem {
 	return problem(http.StatusRequestEntityTooLarge,
-		fmt.Sprintf("the body is over the limit of %d MB, or for a batch %d MB from a user and %d MB from an admin; send less at a time", maxBody>>20, maxUserBody>>20, maxBulkBody>>20))
+		fmt.Sprintf("the body is over the limit of %d MB, or for a batch %d MB from a user and %d MB from an admin, or %d KB without a key that may write; send less at a time",
+			maxBody>>20, maxUserBody>>20, maxBulkBody>>20, smallBody>>10))
 }
 
 func (s *Server) problemFor(err error) *wire.Problem {
@@ -107,8 +108,12 @@ func setStatus(ctx *fasthttp.RequestCtx, status int) {
 	}
 }
 
-// huma has one error constructor for the whole program.
-func init() { huma.NewError = validationProblem }
+// huma has these for the whole program.
+func init() {
+	huma.NewError = validationProblem
+	// The decoder takes a name in any letter case, so one that was not checked could override one that was.
+	huma.ValidateStrictCasing = true
+}
 
 // validationProblem puts huma's findings into the detail, and leaves out the values, which may be secret.
 func validationProblem(status int, message string, errs ...error) huma.StatusError {

@@ -36,12 +36,13 @@ type Config struct {
 
 // Server answers HTTP for one node.
 type Server struct {
-	cfg     Config
-	node    *node.Node
-	http    *fasthttp.Server
-	routes  *router
-	metrics *metrics
-	limits  *limits
+	cfg         Config
+	node        *node.Node
+	http        *fasthttp.Server
+	routes      *router
+	metrics     *metrics
+	limits      *limits
+	connections connections
 
 	draining atomic.Bool
 	// ctx ends the streams, which outlive their handlers.
@@ -54,11 +55,13 @@ type Server struct {
 func New(n *node.Node, cfg Config) *Server {
 	s := &Server{cfg: cfg, node: n, metrics: newMetrics(n), limits: newLimits()}
 	s.ctx, s.cancel = context.WithCancel(context.Background())
+	s.connections.open = map[[16]byte]int{}
 	s.routes = s.newRouter()
 	s.http = &fasthttp.Server{
 		Handler:        s.handle,
 		HeaderReceived: s.limitBody,
 		ErrorHandler:   refuseRequest,
+		ConnState:      s.trackConnection,
 		Logger:         quiet{},
 
 		Concurrency:    cfg.MaxConnections,

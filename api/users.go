@@ -172,7 +172,7 @@ func (s *Server) updateUser(ctx context.Context, in *struct {
 
 // checkPassword returns wrong unless the password is the user's. An unknown user takes as long, and is limited alike.
 func (s *Server) checkPassword(e *exchange, alias, password string, wrong error) error {
-	right, err := s.guess(&s.limits.accountGuesses, e.view.Settings.AccountGuesses, []byte(auth.FoldAlias(alias)), password, e.view.User(alias).GetPasswordHash())
+	right, err := s.guess(&e.request, &s.limits.accountGuesses, e.view.Settings.AccountGuesses, []byte(auth.FoldAlias(alias)), password, e.view.User(alias).GetPasswordHash())
 	if err == nil && !right {
 		return wrong
 	}

@@ -8,6 +8,7 @@ import (
 	"iter"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 	"time"
 
@@ -46,7 +47,12 @@ func (c *Client) CreateBatch(ctx context.Context, requests []CreateLink) ([]Batc
 	for {
 		result, err := fetch[wire.BatchResult](ctx, c, call)
 		if err == nil {
-			return result.Items, nil
+			// The key makes it safe to send the rest again for the sake of one item.
+			i := slices.IndexFunc(result.Items, func(item BatchItem) bool { return item.Status == http.StatusTooManyRequests })
+			if i < 0 {
+				return result.Items, nil
+			}
+			err = result.Items[i].Error
 		}
 		p, _ := errors.AsType[*Problem](err)
 		if StatusOf(err) != http.StatusTooManyRequests {

@@ -69,6 +69,10 @@ func (s *Shard) Scan(request *pb.ScanRequest) (*pb.ScanReply, error) {
 			size += p.link().SizeVT()
 		}
 		if looked++; looked == scanRows || len(reply.Links) == int(request.Limit) || size > 1<<20 {
+			// This can become the caller's cursor, which must not show another owner's code.
+			if owner := request.Filter.Owner; owner != "" && (!found || p.link().Owner != owner) {
+				position = append(position[:positionHead], 0xff)
+			}
 			reply.Reached = position
 			break
 		}

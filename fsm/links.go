@@ -39,6 +39,9 @@ func createLink(t *txn, c *pb.CreateLink) *pb.Result {
 	l := c.Link
 	claim := link.Claim(link.Domain(c.Key), l)
 	if earlier, found := t.claimed(claim); found {
+		if link.Domain(earlier.key) != link.Domain(c.Key) {
+			return outcome(pb.Outcome_OUTCOME_KEY_MISUSED)
+		}
 		return t.repeat(earlier, l)
 	}
 	bucket := t.bucket(c.Key)

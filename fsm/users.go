@@ -82,6 +82,14 @@ func recoverAdmin(t *txn, k *pb.Key) *pb.Result {
 	if u == nil {
 		u = &pb.User{Alias: k.User, CreatedAt: k.CreatedAt}
 	}
+	if !isAdmin(u) {
+		// Whoever stopped or demoted this user had cause, so the old credentials do not get the role back.
+		for rest := range t.scan(rowKey, keysOf(u.Alias), nil) {
+			t.delete(rowKey, rest)
+		}
+		u.PasswordHash = ""
+		u.Epoch++
+	}
 	u.Role, u.Disabled = pb.Role_ROLE_ADMIN, false
 	t.putUser(u)
 	t.put(rowKey, keyRow(k), k)

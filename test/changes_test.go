@@ -25,6 +25,8 @@ func TestIfMatchAndIdempotencyKey(t *testing.T) {
 		}
 	}
 	api.expect(http.StatusUnprocessableEntity, "POST /urls", object{"long_url": "https://example.com/", "title": "twice"}, "Idempotency-Key", "k")
+	c.Must("domains", "add", "links.example")
+	api.expect(http.StatusUnprocessableEntity, "POST /urls", object{"long_url": "https://example.com/", "title": "once", "domain": "links.example"}, "Idempotency-Key", "k")
 	if other := newUser(api, "user1", "").expect(http.StatusCreated, "POST /urls", fields, "Idempotency-Key", "k"); !strings.Contains(other.Body, `"owner":"user1"`) {
 		t.Errorf("another user's key gave %v", other)
 	}
@@ -55,8 +57,8 @@ func TestHistoryKeepsTheLastTwenty(t *testing.T) {
 	history := func() []wire.Change {
 		return decode[wire.List[wire.Change]](t, user.expect(http.StatusOK, "GET /urls/h/history", nil).Body).Items
 	}
-	root.expect(http.StatusOK, "PATCH /urls/h", object{"password": "p", "title": ""})
-	if got := fmt.Sprint(history()[0].User, history()[0].Fields, history()[1].User, history()[1].Action); got != "admin[{password false true}]user1created" {
+	root.expect(http.StatusOK, "PATCH /urls/h", object{"password": "p", "title": "", "max_visits": 3})
+	if got := fmt.Sprint(history()[0].User, history()[0].Fields, history()[1].User, history()[1].Action); got != "admin[{password false true} {max_visits <nil> 3}]user1created" {
 		t.Errorf("got %s", got)
 	}
 	for i := range 25 {

@@ -105,7 +105,7 @@ func TestLoopsAreRefused(t *testing.T) {
 			t.Errorf("got %v", a)
 		}
 	}
-	for _, to := range []string{n.URL() + "/self", "http://GO.example.org/s/SELF/?a#b", "https://go.example.org:443/s/v1/urlservices/self"} {
+	for _, to := range []string{n.URL() + "/self", n.URL() + "/x/%2e./self", "http://GO.example.org/s/SELF/?a#b", "https://go.example.org:443/s/v1/urlservices/self"} {
 		loops(api.call("POST /urls", object{"long_url": to, "custom_alias": "self"}))
 	}
 	api.create(object{"long_url": "https://links.example/self", "custom_alias": "self"})
@@ -113,5 +113,7 @@ func TestLoopsAreRefused(t *testing.T) {
 	end := api.create(object{"long_url": "https://example.com/"})
 	start := api.create(object{"long_url": end.ShortURL})
 	loops(api.call("PATCH /urls/"+end.ShortCode, object{"rules": []object{{"device": []string{"ios"}, "to": start.ShortURL}}}))
+	locked := api.create(object{"long_url": start.ShortURL, "password": "p"})
+	newUser(api, "user1", "").expect(http.StatusForbidden, "PATCH /urls/"+start.ShortCode, object{"long_url": locked.ShortURL})
 	loops(api.call("POST /urls/batch", object{"items": []object{{"long_url": n.URL() + "/b", "custom_alias": "a"}, {"long_url": n.URL() + "/a", "custom_alias": "b"}}}))
 }

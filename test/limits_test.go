@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"hopring/client"
+	"hopring/internal/wire"
 	"hopring/test/rig"
 )
 
@@ -39,7 +40,8 @@ func TestWritesAreLimitedByUser(t *testing.T) {
 	if got := [3]int{limited(t, 1, write(user)), limited(t, 5, write(other)), limited(t, 5, write(root))}; got != [3]int{0, 5, 5} {
 		t.Errorf("got %v", got)
 	}
-	user.expect(http.StatusOK, "GET /urls", nil)
+	user.expect(http.StatusOK, "PATCH /users/user1", object{"password": password, "current_password": password})
+	user.expect(http.StatusNoContent, "DELETE /keys/"+decode[wire.List[wire.Key]](t, user.expect(http.StatusOK, "GET /keys", nil).Body).Items[0].ID, nil)
 
 	c.Must("settings", "set", "rate_limit.writes", "100/s")
 	importer, err := client.New([]string{n.URL()}, other.key)
@@ -65,6 +67,10 @@ func TestLoginsAndVisitsAreLimited(t *testing.T) {
 	guess := func(alias string, address int) answer {
 		return guest.call("POST /sessions", object{"alias": alias, "password": "wrong"}, from(address)...)
 	}
+	if limited(t, 50, func(int) answer { return guess("user1", 200) }) == 50 {
+		t.Error("by default, one address can guess without end")
+	}
+	guest.expect(http.StatusOK, "POST /sessions", object{"alias": "user1", "password": password}, from(201)...)
 	if got := limited(t, 50, func(i int) answer { return guess([]string{"user1", "USER1"}[i%2], i) }); got == 50 {
 		t.Error("by default, one account can be guessed at without end")
 	}
@@ -131,4 +137,25 @@ func TestSlowConnectionsAreFewAndEnd(t *testing.T) {
 		must(t, err)
 	}
 	n.Await("healthy")
+}
+
+func TestOneAddressGetsAShareOfTheConnections(t *testing.T) {
+	c := newCluster(t, "--max-connections", "30").Found("")
+	served := func() (n int) {
+		for range 6 {
+			conn, err := net.Dial("tcp", c.Nodes[0].HTTP)
+			must(t, err)
+			defer conn.Close()
+			_, _ = conn.Write([]byte("GET /-/healthy HTTP/1.1\r\nHost: a\r\n\r\n")) // The read tells.
+			if _, err := conn.Read(make([]byte, 1)); err == nil {
+				n++
+			}
+		}
+		return n
+	}
+	asProxy := served()
+	c.Must("settings", "set", "trusted_proxies", "")
+	if asStranger := served(); asProxy != 6 || asStranger > 3 {
+		t.Errorf("%d were served from a proxy, and %d from a stranger", asProxy, asStranger)
+	}
 }

@@ -217,7 +217,7 @@ func TestBadRequestsNameTheCause(t *testing.T) {
 		{"POST /urls", `{"long_url": `, 400, "not valid JSON"},
 		{"POST /urls", "{\"long_url\": \"https://example.com/\xe9\"}", 400, "UTF-8"},
 		{"POST /urls", `{"long_url": "https://example.com/\ud83d\ude00\\ud800\ud800"}`, 400, "surrogate"},
-		{"POST /urls", strings.Repeat("[", 100_000), 400, "depth"},
+		{"POST /urls", strings.Repeat("[", 50_000), 400, "depth"},
 		{"POST /urls", ``, 400, "body is required"},
 		{"POST /urls", `{}`, 422, "long_url"},
 		{"POST /urls", `{"long_url": 5}`, 422, "long_url: expected string"},
@@ -226,6 +226,8 @@ func TestBadRequestsNameTheCause(t *testing.T) {
 		{"POST /urls", `{"long_url": "https://example.com", "domain": "example.org"}`, 422, "not a registered domain"},
 		{"POST /urls", `{"long_url": "` + strings.Repeat("x", 2<<20) + `"}`, 413, "limit of 1 MB"},
 		{"POST /urls/batch", strings.Repeat(" ", 49<<20), 413, "48 MB"},
+		{"POST /urls/batch", `{"items": [` + strings.Repeat("{},", 100_000) + `{}]}`, 413, "60000 values"},
+		{"POST /urls/batch", `{"items": [], "Items": [{"long_url": "https://example.com"}]}`, 422, "Items: unknown field"},
 		{"POST /urls/abc", `{}`, 405, "GET"},
 		{"GET /urls/a/b/c", ``, 404, "%2F"},
 	} {

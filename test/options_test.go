@@ -145,7 +145,11 @@ func TestRules(t *testing.T) {
 }
 
 func TestPassword(t *testing.T) {
-	c, n, api := single(t)
+	// One password is hashed at a time with this few cores, so the count of guesses is exact.
+	c := newCluster(t)
+	c.Add("").Env = []string{"GOMAXPROCS=2"}
+	n := c.Found().Nodes[0]
+	api := admin(t, c, n)
 	c.Must("settings", "set", "rate_limit.link_guesses", "3/h")
 	for _, alias := range []string{"urls", "other"} {
 		created := api.expect(http.StatusCreated, "POST /urls", object{"long_url": secret, "custom_alias": alias, "password": "öpen", "redirect_status": 307, "title": "hidden-place"})
@@ -159,8 +163,8 @@ func TestPassword(t *testing.T) {
 			t.Errorf("no form in %s", a.Body)
 		}
 	}
-	for range 5 {
-		if a := submit(n, "urls?a=1", "%C3%B6pen"); a.Status != http.StatusSeeOther || a.Location() != secret+"?a=1" {
+	for _, a := range race(8, func(int) answer { return submit(n, "urls?a=1", "%C3%B6pen") }) {
+		if a.Status != http.StatusSeeOther || a.Location() != secret+"?a=1" {
 			t.Fatalf("got %v", a)
 		}
 	}

@@ -91,6 +91,7 @@ func TestTheLastAdminStays(t *testing.T) {
 	fails(t, c.RunWith(append(env, "HOPRING_SECRET="+auth.NewSecret()), "", "keys", "recover"), 1, "not made with the cluster's secret")
 	c.Key = strings.TrimSpace(c.RunWith(append(env, "HOPRING_SECRET="+c.Secret), "", "keys", "recover").Out)
 	c.Must("status")
+	root.expect(http.StatusUnauthorized, "GET /me", nil)
 }
 
 func TestAccountCommands(t *testing.T) {

@@ -21,6 +21,8 @@ import (
 const maxFile = 64 << 20
 
 var (
+	// A # within a word starts no remark: an ad blocker's example.org##.banner does not mean the whole site.
+	remark   = regexp.MustCompile(`(^|\s)#.*`)
 	lineEnd  = regexp.MustCompile(`\r\n?|\n`)
 	headings = []string{"host", "hosts", "hostname", "domain", "domains", "url", "urls"}
 	// own are what every hosts file says about the machine itself.
@@ -62,8 +64,7 @@ func Read(file io.Reader) (hosts []string, err error) {
 }
 
 func entries(line string) []string {
-	line, _, _ = strings.Cut(line, "#")
-	line = strings.TrimSpace(line)
+	line = strings.TrimSpace(remark.ReplaceAllString(line, ""))
 	if words := strings.Fields(line); len(words) > 1 {
 		if address, err := netip.ParseAddr(words[0]); err == nil && !address.IsGlobalUnicast() {
 			return slices.DeleteFunc(words[1:], func(w string) bool { return slices.Contains(own, w) || strings.HasPrefix(w, "ip6-") })

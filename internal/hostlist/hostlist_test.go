@@ -21,7 +21,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 			t.Errorf("%q: got %q, %v", file, hosts, err)
 		}
 	}
-	for _, line := range []string{"Blocked hosts", "Blocklist", "b\xfccher.example", "bad.example/path", "a..example", "a.*.example"} {
+	for _, line := range []string{"Blocked hosts", "Blocklist", "b\xfccher.example", "bad.example/path", "a..example", "example.org##.banner", "a.*.example"} {
 		if hosts, err := Read(strings.NewReader("bad.example\n" + line)); err == nil || !strings.HasPrefix(err.Error(), "line 2: ") {
 			t.Errorf("%q: got %q, %v", line, hosts, err)
 		}

@@ -4,8 +4,10 @@
 package limit
 
 import (
+	"cmp"
 	"fmt"
 	"hash/maphash"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -41,16 +43,11 @@ type Table struct {
 
 type counts struct {
 	rate     settings.Rate
-	limiters [buckets]atomic.Pointer[bucket]
+	limiters [buckets]atomic.Pointer[rate.Limiter]
 }
 
-type bucket struct {
-	*rate.Limiter
-	// trying counts the guesses that are being checked.
-	trying atomic.Int64
-}
-
-func (t *Table) bucket(r settings.Rate, client []byte) *bucket {
+// bucket returns a client's count, which has one in so many shares of the rate.
+func (t *Table) bucket(r settings.Rate, client []byte, shares int) *rate.Limiter {
 	c := t.current.Load()
 	if c == nil || c.rate != r {
 		t.current.CompareAndSwap(c, &counts{rate: r})
@@ -58,13 +55,13 @@ func (t *Table) bucket(r settings.Rate, client []byte) *bucket {
 	}
 	slot := &c.limiters[maphash.Bytes(seed, client)%buckets]
 	if slot.Load() == nil {
-		slot.CompareAndSwap(nil, &bucket{Limiter: rate.NewLimiter(rate.Limit(float64(r.Count)/r.Per.Seconds()), r.Count)})
+		slot.CompareAndSwap(nil, rate.NewLimiter(rate.Limit(float64(r.Count)/float64(shares)/r.Per.Seconds()), max(r.Count/shares, 1)))
 	}
 	return slot.Load()
 }
 
-func (t *Table) exceeded(b *bucket, need float64) error {
-	return &Exceeded{t.What, time.Duration(max(need-b.Tokens(), 0) / float64(b.Limit()) * float64(time.Second))}
+func (t *Table) exceeded(b *rate.Limiter) error {
+	return &Exceeded{t.What, time.Duration(max(1-b.Tokens(), 0) / float64(b.Limit()) * float64(time.Second))}
 }
 
 // Take counts one event, or refuses it.
@@ -72,8 +69,8 @@ func (t *Table) Take(r settings.Rate, client []byte) error {
 	if r.Count == 0 {
 		return nil
 	}
-	if b := t.bucket(r, client); !b.Allow() {
-		return t.exceeded(b, 1)
+	if b := t.bucket(r, client, 1); !b.Allow() {
+		return t.exceeded(b)
 	}
 	return nil
 }
@@ -81,24 +78,38 @@ func (t *Table) Take(r settings.Rate, client []byte) error {
 // Charge counts n events that have been allowed already. The client waits out what it owes.
 func (t *Table) Charge(r settings.Rate, client []byte, n int) {
 	for ; n > 0 && r.Count > 0; n -= r.Count {
-		t.bucket(r, client).ReserveN(time.Now(), min(n, r.Count))
+		t.bucket(r, client, 1).ReserveN(time.Now(), min(n, r.Count))
 	}
 }
 
-// Guess runs check unless the subject has had too many wrong guesses. Only a wrong
-// one is counted, but those under way are held against the limit, or a burst would pass it.
-func (t *Table) Guess(r settings.Rate, subject []byte, check func() (right bool, err error)) (bool, error) {
-	if r.Count == 0 {
-		return check()
+// Guess runs check in its turn at the gate, unless the subject has had too many wrong
+// guesses. One client gets half of them, so it cannot lock the others out by itself.
+func (t *Table) Guess(r settings.Rate, subject, client []byte, gate *Gate, check func() bool) (right bool, err error) {
+	var counts []*rate.Limiter
+	if r.Count > 0 {
+		counts = []*rate.Limiter{t.bucket(r, subject, 1), t.bucket(r, slices.Concat(subject, client), 2)}
 	}
-	b := t.bucket(r, subject)
-	defer b.trying.Add(-1)
-	if trying := float64(b.trying.Add(1)); b.Tokens() < trying {
-		return false, t.exceeded(b, 1)
+	refusal := func() error {
+		for _, b := range counts {
+			if b.Tokens() < 1 {
+				return t.exceeded(b)
+			}
+		}
+		return nil
 	}
-	right, err := check()
-	if !right && err == nil {
-		b.Reserve()
+	if err := refusal(); err != nil {
+		return false, err
 	}
-	return right, err
+	// Looked at again after the wait, or a burst of guesses would all get in before the first was counted.
+	busy := gate.Do(func() {
+		if err = refusal(); err != nil {
+			return
+		}
+		if right = check(); !right {
+			for _, b := range counts {
+				b.Reserve()
+			}
+		}
+	})
+	return right, cmp.Or(busy, err)
 }

@@ -2,6 +2,8 @@ package wire
 
 import (
 	"time"
+
+	"github.com/danielgtaylor/huma/v2"
 )
 
 // MaxBatch is the most links that one batch may create.
@@ -117,6 +119,13 @@ type FieldChange struct {
 	Field string `json:"field"`
 	From  any    `json:"from"`
 	To    any    `json:"to"`
+}
+
+// TransformSchema spells out what from and to can be, since some tools take an empty schema to forbid null.
+func (FieldChange) TransformSchema(_ huma.Registry, s *huma.Schema) *huma.Schema {
+	value := &huma.Schema{AnyOf: []*huma.Schema{{Type: "string", Nullable: true}, {Type: "integer"}, {Type: "boolean"}, {Type: "array", Items: &huma.Schema{}}}}
+	s.Properties["from"], s.Properties["to"] = value, value
+	return s
 }
 
 // Batch is a request for several links.
