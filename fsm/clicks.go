@@ -36,13 +36,16 @@ func addClicks(t *txn, a *pb.AddClicks) *pb.Result {
 	defer func() { t.fail(totals.Close()) }()
 
 	for _, c := range a.Clicks {
-		var bucket pb.Bucket
-		t.fail(bucket.UnmarshalVT(seek(links, rowKeyOf(t.group, rowLinks, c.Key))))
-		if !slices.ContainsFunc(bucket.Links, func(l *pb.Link) bool { return l.Nonce == c.Nonce && !l.Deleted }) {
-			continue
-		}
 		key := clicksKey(c.Key, c.Nonce)
 		total, _ := binary.Uvarint(seek(totals, rowKeyOf(t.group, rowClicks, key)))
+		// A total goes when its link does, so only a link's first clicks need to find the link itself.
+		if total == 0 {
+			var bucket pb.Bucket
+			t.fail(bucket.UnmarshalVT(seek(links, rowKeyOf(t.group, rowLinks, c.Key))))
+			if !slices.ContainsFunc(bucket.Links, func(l *pb.Link) bool { return l.Nonce == c.Nonce && !l.Deleted }) {
+				continue
+			}
+		}
 		t.set(rowClicks, key, binary.AppendUvarint(nil, total+c.Count))
 	}
 	return done

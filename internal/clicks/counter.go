@@ -45,8 +45,8 @@ func (b *Buffer) Add(c *Counter) {
 	}
 }
 
-// Drain hands over the clicks so far. Only one goroutine at a time may call it.
-func (b *Buffer) Drain(take func(Link, uint64)) {
+// Drain hands over the clicks so far, and returns on how many counters they were. Only one goroutine at a time may call it.
+func (b *Buffer) Drain(take func(Link, uint64)) int {
 	b.mu.Lock()
 	counters := b.waiting
 	b.waiting = b.spare
@@ -56,4 +56,5 @@ func (b *Buffer) Drain(take func(Link, uint64)) {
 	}
 	clear(counters)
 	b.spare = counters[:0]
+	return len(counters)
 }

@@ -20,7 +20,7 @@ import (
 )
 
 const (
-	// The pause between flushes is a second for every thousand links in the last one, within these bounds.
+	// The pause between flushes is a second for every thousand links that are waiting, within these bounds.
 	minPause, maxPause = time.Second, 10 * time.Second
 	linksPerSecond     = 1000
 	// flushAt links are sent without waiting out the pause, and past maxLinks, clicks on further ones are dropped.
@@ -95,18 +95,17 @@ func (t *Tally) Close(ctx context.Context) *pb.Outbox {
 func (t *Tally) run() {
 	ticker := time.NewTicker(minPause)
 	defer ticker.Stop()
-	for wait := minPause; ; {
+	for waited := minPause; ; waited += minPause {
 		select {
 		case <-ticker.C:
 		case <-t.stop:
 			return
 		}
-		before := t.links
-		t.cfg.Buffer.Drain(t.add)
-		// Once the traffic brings few new links, there is nothing to gain by waiting.
-		if wait -= minPause; wait <= 0 || t.links >= flushAt || t.links == before && t.links < linksPerSecond {
-			wait = min(time.Duration(t.links/linksPerSecond)*time.Second, maxPause)
+		// Once the clicks have stopped, there is nothing to gain by waiting.
+		quiet := t.cfg.Buffer.Drain(t.add) == 0
+		if quiet || t.links >= flushAt || waited >= min(time.Duration(t.links/linksPerSecond)*time.Second, maxPause) {
 			t.flush(false)
+			waited = 0
 		}
 	}
 }

@@ -63,7 +63,7 @@ func (b *bench) cost(s server, paths string, found bool) func() float64 {
 		}
 		return float64((b.cpu(s.pids...) - before).Microseconds()) / float64(requests)
 	}
-	run(2 * time.Second) // Warms the caches.
+	run(b.duration) // The peers load every link before they start, and this round does that for the cache.
 	return func() float64 { return run(b.duration) }
 }
 
