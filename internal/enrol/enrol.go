@@ -14,6 +14,7 @@ import (
 	"sync"
 	"time"
 
+	"hopring/internal/clock"
 	"hopring/internal/datadir"
 	"hopring/internal/pb"
 	"hopring/internal/peer"
@@ -77,9 +78,7 @@ func (e *Enroller) Run(ctx context.Context) error {
 			said = waiting.Error()
 			e.cfg.Log.Info("waiting to enter a cluster", "reason", said)
 		}
-		select {
-		case <-time.After(min(roundEvery+time.Since(began)/50, time.Second)):
-		case <-ctx.Done():
+		if !clock.Sleep(ctx, min(roundEvery+time.Since(began)/50, time.Second)) {
 			return ctx.Err()
 		}
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/hashicorp/memberlist"
 
 	"hopring/internal/auth"
+	"hopring/internal/clock"
 	"hopring/internal/peer"
 )
 
@@ -95,9 +96,7 @@ func (g *Gossip) rejoin(ctx context.Context) {
 			calls.Go(func() { _, _ = g.list.Join([]string{address}) }) // The transport reports what matters.
 		}
 		calls.Wait()
-		select {
-		case <-time.After(rejoinEvery):
-		case <-ctx.Done():
+		if !clock.Sleep(ctx, rejoinEvery) {
 			return
 		}
 	}

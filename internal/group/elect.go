@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/hashicorp/raft"
+
+	"hopring/internal/clock"
 )
 
 // stagger parts the voters' hurried elections, so that they do not split the vote.
@@ -26,7 +28,7 @@ func (h *Host) Suspect(node string, since time.Time) {
 		// Turned by the group's number, so that no one node inherits them all.
 		rank = (rank + int(g.id)) % len(voters)
 		g.spawn(func() {
-			if pause(g.ctx, time.Until(since.Add(lease+time.Duration(rank)*stagger))) && g.Leader() == node {
+			if clock.Sleep(g.ctx, time.Until(since.Add(lease+time.Duration(rank)*stagger))) && g.Leader() == node {
 				g.hurry(node)
 			}
 		})
@@ -46,7 +48,7 @@ func (g *Group) hurry(suspect string) {
 	defer r.hurrying.Store(false)
 	r.setTimeouts(lease)
 	defer r.setTimeouts(timeout)
-	for end := time.Now().Add(3 * timeout); time.Now().Before(end) && pause(g.ctx, stagger); {
+	for end := time.Now().Add(3 * timeout); time.Now().Before(end) && clock.Sleep(g.ctx, stagger); {
 		if leader := g.Leader(); leader != "" && (leader != suspect || time.Since(r.LastContact()) < lease/2) {
 			return
 		}

@@ -223,13 +223,3 @@ func (r *instance) wait(ctx context.Context, begin func() raft.Future) error {
 		return ctx.Err()
 	}
 }
-
-// pause waits for d, and reports whether ctx is still live.
-func pause(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
-	}
-}

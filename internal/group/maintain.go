@@ -4,6 +4,8 @@ import (
 	"time"
 
 	"github.com/hashicorp/raft"
+
+	"hopring/internal/clock"
 )
 
 // catchUpGrace is how long after a snapshot the log is kept whole, for the follower to go on from there.
@@ -11,7 +13,7 @@ const catchUpGrace = 10 * time.Second
 
 func (g *Group) maintain() {
 	mark, _ := g.store.FirstIndex()
-	for pause(g.ctx, lease) {
+	for clock.Sleep(g.ctx, lease) {
 		mark = g.trim(mark)
 		g.unstick()
 		if g.short() {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/hashicorp/raft"
 
+	"hopring/internal/clock"
 	"hopring/internal/pb"
 	"hopring/ring"
 )
@@ -90,7 +91,7 @@ func (g *Group) handOver(ctx context.Context, node string) error {
 		return err
 	}
 	// Raft reports success on any loss of leadership, so see who won.
-	for end := time.Now().Add(timeout); g.Leader() == "" && time.Now().Before(end) && pause(ctx, 5*time.Millisecond); {
+	for end := time.Now().Add(timeout); g.Leader() == "" && time.Now().Before(end) && clock.Sleep(ctx, 5*time.Millisecond); {
 	}
 	if winner := g.Leader(); winner != node {
 		return fmt.Errorf("leadership went to %q instead", winner)

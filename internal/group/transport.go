@@ -8,6 +8,7 @@ import (
 
 	"github.com/hashicorp/raft"
 
+	"hopring/internal/clock"
 	"hopring/internal/pb"
 	"hopring/internal/peer"
 	"hopring/ring"
@@ -124,7 +125,7 @@ func takeEntries(logs []*raft.Log) (taken []*pb.LogEntry, rest []*raft.Log) {
 
 // awaitFollower waits until a node is worth another try, or reports that this leader has no more use for it.
 func (t *transport) awaitFollower(id raft.ServerID, term uint64) bool {
-	for pause(t.ctx, retryEvery) && t.leads(id, term) {
+	for clock.Sleep(t.ctx, retryEvery) && t.leads(id, term) {
 		ctx, cancel := context.WithTimeout(t.ctx, lease)
 		err := t.network.Await(ctx, string(id))
 		cancel()
@@ -172,7 +173,7 @@ func (t *transport) RequestPreVote(id raft.ServerID, _ raft.ServerAddress, req *
 	// In a hurried election the first candidate is refused by voters that have
 	// yet to give up on the leader. If they then stand and cannot win, being
 	// behind, asking again spares a whole timeout.
-	if err == nil && !reply.Ok && t.raft.hurrying.Load() && pause(t.ctx, 3*stagger) && t.raft.State() == raft.Candidate {
+	if err == nil && !reply.Ok && t.raft.hurrying.Load() && clock.Sleep(t.ctx, 3*stagger) && t.raft.State() == raft.Candidate {
 		reply, err = t.canvass(id, m)
 	}
 	resp.Term, resp.Granted = reply.GetTerm(), reply.GetOk()
@@ -184,7 +185,7 @@ func (t *transport) canvass(id raft.ServerID, m *pb.RaftMessage) (*pb.RaftMessag
 	<-t.started
 	reply, err := t.call(id, m)
 	for end := time.Now().Add(timeout); err != nil && time.Now().Before(end); {
-		if !pause(t.ctx, retryEvery) || t.raft.State() != raft.Candidate {
+		if !clock.Sleep(t.ctx, retryEvery) || t.raft.State() != raft.Candidate {
 			break
 		}
 		reply, err = t.call(id, m)

@@ -22,9 +22,8 @@ const maxFile = 64 << 20
 
 var (
 	// A # within a word starts no remark: an ad blocker's example.org##.banner does not mean the whole site.
-	remark   = regexp.MustCompile(`(^|\s)#.*`)
-	lineEnd  = regexp.MustCompile(`\r\n?|\n`)
-	headings = []string{"host", "hosts", "hostname", "domain", "domains", "url", "urls"}
+	remark  = regexp.MustCompile(`(^|\s)#.*`)
+	lineEnd = regexp.MustCompile(`\r\n?|\n`)
 	// own are what every hosts file says about the machine itself.
 	own = []string{"localhost", "localhost.localdomain", "local", "broadcasthost", "0.0.0.0"}
 )
@@ -38,29 +37,45 @@ func Entry(text string) (string, error) {
 	return link.ParseHost(strings.TrimPrefix(strings.TrimPrefix(text, "*"), "."))
 }
 
-// Read returns the hosts of a file with one entry a line, of a sheet's first column, or of a hosts file.
+// Read returns the hosts of a file with one entry a line, of a sheet's column of hosts or else its first, or of a hosts file.
 func Read(file io.Reader) (hosts []string, err error) {
 	content, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(unicode.UTF8.NewDecoder())), maxFile+1))
 	if err != nil || len(content) > maxFile {
 		return nil, cmp.Or(err, fmt.Errorf("the file is over the limit of %d MB", maxFile>>20))
 	}
-	for i, line := range lineEnd.Split(string(content), -1) {
-		for _, text := range entries(line) {
-			if len(hosts) == 0 && slices.Contains(headings, strings.ToLower(text)) {
-				continue
-			}
-			host, err := Entry(text)
-			// A bare word is far likelier to be a title than a wish to block a whole top-level domain.
-			if err == nil && !strings.ContainsAny(text, ".:") {
-				err = fmt.Errorf("%q has no dot; to block all under it, write .%s", text, host)
-			}
-			if err != nil {
-				return nil, fmt.Errorf("line %d: %w; start the line with # if it is a remark", i+1, err)
-			}
-			hosts = append(hosts, host)
+	lines := lineEnd.Split(string(content), -1)
+	cells, isSheet, err := sheetCells(lines)
+	if err != nil {
+		return nil, err
+	}
+	for i := 0; !isSheet && i < len(lines); i++ {
+		for _, text := range entries(lines[i]) {
+			cells = append(cells, cell{text, i + 1})
 		}
 	}
+	for _, c := range cells {
+		host, err := parse(c.text)
+		if err != nil {
+			return nil, fmt.Errorf("line %d: %w; start the line with # if it is a remark", c.line, err)
+		}
+		hosts = append(hosts, host)
+	}
 	return hosts, nil
+}
+
+// cell is a text that should be a host, and where it stands.
+type cell struct {
+	text string
+	line int
+}
+
+// parse is Entry for a file, where a bare word is far likelier to be a title than a whole top-level domain.
+func parse(text string) (string, error) {
+	host, err := Entry(text)
+	if err == nil && !strings.ContainsAny(text, ".:") {
+		err = fmt.Errorf("%q has no dot; to block all under it, write .%s", text, host)
+	}
+	return host, err
 }
 
 func entries(line string) []string {

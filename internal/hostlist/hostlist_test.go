@@ -15,6 +15,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"# list\n127.0.0.1 localhost\n::1 ip6-localhost\n0.0.0.0 BAD.example bücher.example. # two\n192.0.2.1",
 		"[Adblock Plus]\n! list\n||bad.example^\n*.bücher.example\nhttp://192.0.2.1:81/a?b#c",
 		"Domain;Reason\n\"bad.example\";phishing\nbücher.example;\n;\n192.0.2.1;\"spam, lots\"",
+		"sep=,\nWeekly report\n\nwhy,Host\n\"two\nlines\",bad.example\n,bücher.example\nspam,192.0.2.1\n",
 		"bad.example, bücher.example,192.0.2.1",
 	} {
 		if hosts, err := Read(strings.NewReader(file)); err != nil || strings.Join(hosts, " ") != want {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"hopring/fsm"
+	"hopring/internal/clock"
 	"hopring/internal/pb"
 	"hopring/ring"
 )
@@ -32,7 +33,7 @@ type Purger struct {
 // Run returns when ctx ends.
 func (p *Purger) Run(ctx context.Context) {
 	began, swept := time.Now(), map[ring.Group]time.Time{}
-	for sleep(ctx, time.Second) {
+	for clock.Sleep(ctx, time.Second) {
 		for _, shard := range p.Led() {
 			after := p.After()
 			if after == 0 || time.Since(began) < min(after, firstAfter) || time.Since(swept[shard.Group()]) < min(after, daily) {
@@ -54,17 +55,8 @@ func (p *Purger) sweep(ctx context.Context, shard *fsm.Shard) {
 		if err == nil && len(expired) > 0 {
 			err = p.Propose(shard.Group(), &pb.Command{Op: &pb.Command_Purge{Purge: &pb.Purge{Links: expired, Before: before}}})
 		}
-		if cursor = reached; err != nil || cursor == nil || !sleep(ctx, rest*time.Since(start)) {
+		if cursor = reached; err != nil || cursor == nil || !clock.Sleep(ctx, rest*time.Since(start)) {
 			return
 		}
-	}
-}
-
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"hopring/fsm"
+	"hopring/internal/clock"
 	"hopring/internal/group"
 	"hopring/internal/pb"
 	"hopring/ring"
@@ -42,7 +43,7 @@ func (m *Mover) Run(ctx context.Context) {
 	defer steps.Wait()
 	// busy holds the step that each group is in the middle of.
 	var busy sync.Map
-	for tick(ctx, every) {
+	for clock.Sleep(ctx, every) {
 		view := m.View()
 		if view == nil {
 			continue
@@ -86,18 +87,8 @@ func (m *Mover) take(ctx context.Context, g *group.Group, step ring.Step, basis 
 	log := m.Log.With("group", ring.Name(g.ID()), "step", step.Action.String(), "node", name)
 	if err := g.Take(limited, step, basis); err != nil {
 		log.Debug("a step failed and will be taken again", "error", err)
-		tick(ctx, retryAfter)
+		clock.Sleep(ctx, retryAfter)
 		return
 	}
 	log.Debug("took a step towards the placement")
-}
-
-// tick waits for d, and reports whether ctx is still live.
-func tick(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
-	}
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"hopring/fsm"
+	"hopring/internal/clock"
 	"hopring/internal/health"
 	"hopring/internal/pb"
 	"hopring/ring"
@@ -25,7 +26,7 @@ type Planner struct {
 
 // Run returns when ctx ends.
 func (p *Planner) Run(ctx context.Context) {
-	for tick(ctx, every) {
+	for clock.Sleep(ctx, every) {
 		if !p.Leading() {
 			continue
 		}

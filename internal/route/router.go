@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"hopring/internal/clock"
 	"hopring/internal/group"
 	"hopring/internal/pb"
 	"hopring/internal/peer"
@@ -124,10 +125,7 @@ func (r *Router) ask(ctx context.Context, req *pb.LeaderRequest) (*pb.LeaderRepl
 			next = ""
 		}
 		// The first tries only follow directions. After them an election is under way.
-		select {
-		case <-time.After(min(time.Duration(attempt)*time.Millisecond, 25*time.Millisecond)):
-		case <-ctx.Done():
-		}
+		clock.Sleep(ctx, min(time.Duration(attempt)*time.Millisecond, 25*time.Millisecond))
 	}
 	if failure == nil {
 		failure = unavailable(req.Group)
