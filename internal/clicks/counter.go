@@ -45,8 +45,15 @@ func (b *Buffer) Add(c *Counter) {
 	}
 }
 
-// Drain hands over the clicks so far, and returns on how many counters they were. Only one goroutine at a time may call it.
-func (b *Buffer) Drain(take func(Link, uint64)) int {
+// Waiting returns how many counters have clicks.
+func (b *Buffer) Waiting() int {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return len(b.waiting)
+}
+
+// Drain hands over the clicks so far. Only one goroutine at a time may call it.
+func (b *Buffer) Drain(take func(Link, uint64)) {
 	b.mu.Lock()
 	counters := b.waiting
 	b.waiting = b.spare
@@ -56,5 +63,4 @@ func (b *Buffer) Drain(take func(Link, uint64)) int {
 	}
 	clear(counters)
 	b.spare = counters[:0]
-	return len(counters)
 }

@@ -95,18 +95,20 @@ func (t *Tally) Close(ctx context.Context) *pb.Outbox {
 func (t *Tally) run() {
 	ticker := time.NewTicker(minPause)
 	defer ticker.Stop()
-	for waited := minPause; ; waited += minPause {
+	for waited, before := minPause, 0; ; waited += minPause {
 		select {
 		case <-ticker.C:
 		case <-t.stop:
 			return
 		}
-		// Once the clicks have stopped, there is nothing to gain by waiting.
-		quiet := t.cfg.Buffer.Drain(t.add) == 0
-		if quiet || t.links >= flushAt || waited >= min(time.Duration(t.links/linksPerSecond)*time.Second, maxPause) {
+		// While a counter waits, further clicks on it cost nothing here. Once no new ones come, there is little to gain by waiting.
+		waiting := t.cfg.Buffer.Waiting()
+		if waiting == before || waiting >= flushAt || waited >= min(time.Duration(waiting/linksPerSecond)*time.Second, maxPause) {
+			t.cfg.Buffer.Drain(t.add)
 			t.flush(false)
-			waited = 0
+			waited, waiting = 0, 0
 		}
+		before = waiting
 	}
 }
 
