@@ -19,7 +19,7 @@ linters:
     depguard:
       rules:
         rules:
-          files: ["**/ring/*.go", "**/internal/{auth,clicks,health,link,settings,wire}/*.go", "!$test"]
+          files: ["**/ring/*.go", "**/internal/{auth,clicks,health,link,settings,vanity,wire}/*.go", "!$test"]
           deny:
             - {pkg: hopring/fsm}
             - {pkg: hopring/internal/peer}

@@ -78,11 +78,14 @@ func (s *Server) restoreFrame(ctx context.Context, in *struct {
 	RawBody  []byte `contentType:"application/x-protobuf"`
 }) (*nothing, error) {
 	frame := &pb.BackupFrame{}
-	if err := frame.UnmarshalVT(in.RawBody); err != nil || (frame.Links == nil) == (frame.Control == nil) {
+	if err := frame.UnmarshalVT(in.RawBody); err != nil || one(frame.Links != nil)+one(frame.Control != nil)+one(frame.VanityFile != nil) != 1 {
 		return nil, link.Invalid("body", "not a frame of a backup; use `hopring restore`")
 	}
 	if frame.Control != nil {
 		return nil, s.node.FinishRestore(ctx, in.Checksum, frame.Control)
+	}
+	if frame.VanityFile != nil {
+		return nil, s.node.RestoreVanityFile(ctx, in.Checksum, frame.VanityFile)
 	}
 	return nil, s.node.RestoreLinks(ctx, in.Checksum, frame.Links)
 }

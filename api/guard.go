@@ -23,6 +23,7 @@ const (
 	// guests need no credential, but one that they send must be good.
 	guests
 	users
+	editors
 	admins
 	// keepers are admins whose key is not read-only, for reading what would let its holder become more.
 	keepers
@@ -73,6 +74,8 @@ func (s *Server) admit(e *exchange, who access) (err error) {
 		return err
 	case err != nil:
 		return err
+	case who == editors && !e.caller.Editor:
+		return forbidden("this is for editors and admins")
 	case who >= admins && !e.caller.Admin:
 		return forbidden("this is for admins")
 	case e.caller.ReadOnly && (writes || who == keepers):
@@ -123,5 +126,5 @@ func (s *Server) authenticate(authorization string) (*pb.Caller, *fsm.View, erro
 	case user.Disabled:
 		return nil, nil, errDisabled
 	}
-	return &pb.Caller{User: user.Alias, Admin: user.Role == pb.Role_ROLE_ADMIN, ReadOnly: key.GetReadOnly()}, view, nil
+	return &pb.Caller{User: user.Alias, Admin: user.Role == pb.Role_ROLE_ADMIN, Editor: user.Role >= pb.Role_ROLE_EDITOR, ReadOnly: key.GetReadOnly()}, view, nil
 }

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -8,6 +9,8 @@ import (
 	"time"
 
 	"github.com/valyala/fasthttp"
+
+	"hopring/internal/vanity"
 )
 
 const (
@@ -40,6 +43,8 @@ func (s *Server) limitBody(h *fasthttp.RequestHeader) fasthttp.RequestConfig {
 	switch caller, _, err := s.authenticate(string(h.Peek(fasthttp.HeaderAuthorization))); {
 	case err != nil || caller.ReadOnly:
 		return fasthttp.RequestConfig{MaxRequestBodySize: smallBody}
+	case caller.Editor && bytes.HasPrefix(h.RequestURI(), []byte("/api/v1/vanity/")):
+		return fasthttp.RequestConfig{MaxRequestBodySize: vanity.MaxFile, ReadTimeout: bulkReadTimeout}
 	case !caller.Admin:
 		return fasthttp.RequestConfig{MaxRequestBodySize: maxUserBody, ReadTimeout: bulkReadTimeout}
 	}

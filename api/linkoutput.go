@@ -35,7 +35,7 @@ var linkFields = map[pb.Field]struct {
 // show returns a link as the API writes it.
 func (e *exchange) show(s node.Stored) *wire.Link {
 	out := showLink(s.Link)
-	out.ShortURL = e.origin(s.Domain) + (&url.URL{Path: "/" + s.Link.Code}).EscapedPath()
+	out.ShortURL = e.shortURL(s.Domain, s.Link.Code)
 	out.Domain, out.Clicks = s.Domain, s.Clicks
 	return out
 }
@@ -71,6 +71,10 @@ func showChange(c *pb.Change) wire.Change {
 		out.Fields = append(out.Fields, wire.FieldChange{Field: f.name, From: f.value(before), To: f.value(after)})
 	}
 	return out
+}
+
+func (e *exchange) shortURL(domain, code string) string {
+	return e.origin(domain) + (&url.URL{Path: "/" + code}).EscapedPath()
 }
 
 // origin is what the short URLs of a domain start with.

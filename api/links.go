@@ -60,13 +60,19 @@ type LinkChange struct {
 
 func (c LinkChange) subject(e *exchange) (*pb.Subject, error) {
 	s, err := c.LinkPath.subject(e)
-	if c.IfMatch != "" && c.IfMatch != "*" {
-		// Proxies that compress make an ETag weak, and shells eat its quotes.
-		for tag := range strings.SplitSeq(c.IfMatch, ",") {
-			s.IfMatch = append(s.IfMatch, `"`+strings.Trim(strings.TrimPrefix(strings.TrimSpace(tag), "W/"), `"`)+`"`)
-		}
-	}
+	s.IfMatch = entityTags(c.IfMatch)
 	return s, err
+}
+
+// entityTags reads an If-Match header. Proxies that compress make an ETag weak, and shells eat its quotes.
+func entityTags(header string) (tags []string) {
+	if header == "" || header == "*" {
+		return nil
+	}
+	for tag := range strings.SplitSeq(strings.ToValidUTF8(header, "?"), ",") {
+		tags = append(tags, `"`+strings.Trim(strings.TrimPrefix(strings.TrimSpace(tag), "W/"), `"`)+`"`)
+	}
+	return tags
 }
 
 type linkAnswer struct {

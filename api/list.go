@@ -69,12 +69,9 @@ func (s *Server) listLinks(ctx context.Context, in *struct {
 }) (*body[wire.Page[wire.Link]], error) {
 	e := exchangeOf(ctx)
 	filter := &pb.Filter{Tag: strings.TrimSpace(in.Tag), Url: strings.TrimSpace(in.URL), Text: string(link.AppendFolded(nil, norm.NFC.Bytes([]byte(in.Text))))}
-	if in.Owner != "" || !e.caller.Admin {
-		owner, err := e.user(in.Owner)
-		if err != nil {
-			return nil, err
-		}
-		filter.Owner = owner.Alias
+	var err error
+	if filter.Owner, err = e.whose(in.Owner); err != nil {
+		return nil, err
 	}
 	if in.Domain != "" {
 		domain, err := e.domain(in.Domain)

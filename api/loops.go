@@ -9,6 +9,7 @@ import (
 
 	"hopring/internal/link"
 	"hopring/internal/pb"
+	"hopring/internal/vanity"
 	"hopring/node"
 )
 
@@ -57,6 +58,9 @@ func (w *walk) check(key []byte, l *pb.Link) error {
 	ahead, seen := link.Locations(l), map[string]bool{}
 	for len(ahead) > 0 {
 		next, code := w.ownLink(ahead[0])
+		if entry := w.vanityEntry(ahead[0]); entry != nil && !seen[entry.Clicks.Key] {
+			ahead, seen[entry.Clicks.Key] = append(ahead, entry.Locations()...), true
+		}
 		if ahead = ahead[1:]; next == nil || seen[string(next)] {
 			continue
 		}
@@ -81,6 +85,13 @@ func (w *walk) check(key []byte, l *pb.Link) error {
 		}
 	}
 	return nil
+}
+
+func (w *walk) vanityEntry(location string) *vanity.Entry {
+	host, _, path := link.Split(location)
+	site, _ := w.view.Hosts.Site(host)
+	entry, _, _ := site.Find(link.AppendCode(nil, []byte(path)), new([]byte))
+	return entry
 }
 
 // ownLink returns the key and code that a Location asks this cluster for, or nil if it leads elsewhere.

@@ -91,12 +91,23 @@ func (m *metrics) Collect(out chan<- prometheus.Metric) {
 	}
 	counter("cache_misses_total", "Redirect requests that the cache could not answer.", g.CacheMisses, nil)
 	counter("clicks_dropped_total", "Clicks that were not counted because too many were waiting.", g.DroppedClicks, nil)
+	counter("clicks_without_detail_total", "Clicks that were counted without their detail because too many were waiting.", g.BareClicks, nil)
+	counter("click_log_dropped_total", "Lines that the click log could not write.", g.UnloggedClicks, nil)
 	gauge("cache_size_bytes", "Size of the redirect cache.", g.CacheBytes, nil)
 	gauge("ready", "1 if /-/ready answers 200.", one(m.node.Ready() == nil), nil)
 	gauge("members", "Nodes in the cluster.", uint64(g.Members), nil)
 	gauge("members_reachable", "Nodes that this one is connected to, itself included.", uint64(len(g.Reachable)), nil)
 	gauge("disk_free_bytes", "Free space on the data folder's disk.", g.DiskFree, nil)
 	gauge("disk_full", "1 if the node refuses writes for want of disk.", one(g.DiskFull), nil)
+	if view, err := m.node.View(); err == nil {
+		for _, e := range view.Vanity.Environments {
+			environment := prometheus.Labels{"environment": e.Name}
+			gauge("vanity_version", "The version that is live in an environment on this node.", e.Live, environment)
+			if e.Source != nil {
+				gauge("vanity_source_failing", "1 while an environment's source gives no good file.", one(e.Source.Failure != ""), environment)
+			}
+		}
+	}
 	for _, r := range g.Groups {
 		group := prometheus.Labels{"group": "control"}
 		if r.Group != ring.Control {

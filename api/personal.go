@@ -8,6 +8,7 @@ import (
 
 	"hopring/internal/link"
 	"hopring/internal/resolve"
+	"hopring/internal/visitor"
 )
 
 // isForm reports whether a request comes from one of the pages that lead on to a link.
@@ -49,18 +50,15 @@ func (s *Server) redirectPersonally(v *visit, target *resolve.Target) {
 			return
 		}
 	}
-	to := link.NewRedirect(link.Location(link.Choose(target.Clicks.Key, l, v)), !l.DropQuery)
-	s.send(v, target, &to)
+	chosen, variant := link.Choose(target.Clicks.Key, l, v)
+	to := link.NewRedirect(link.Location(chosen), !l.DropQuery)
+	s.send(v, target, &to, variant)
 }
 
 // isPerson reports whether someone means to go there now, as opposed to a program that looks ahead.
 func (v *visit) isPerson() bool {
-	h := &v.ctx.Request.Header
-	if v.ctx.IsHead() || len(h.Peek("Sec-Purpose")) > 0 || len(h.Peek("Purpose")) > 0 {
-		return false
-	}
 	kind, _ := v.Device()
-	return kind != "bot"
+	return !v.ctx.IsHead() && !v.looksAhead() && kind != visitor.Bot
 }
 
 // turnAway shows a visitor the page for an error.

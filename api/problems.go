@@ -14,6 +14,7 @@ import (
 	"hopring/internal/auth"
 	"hopring/internal/limit"
 	"hopring/internal/link"
+	"hopring/internal/vanity"
 	"hopring/internal/wire"
 	"hopring/node"
 )
@@ -34,6 +35,8 @@ var statuses = []struct {
 	{auth.ErrBadToken, http.StatusUnauthorized},
 	{auth.ErrExpiredToken, http.StatusUnauthorized},
 	{link.ErrChanged, http.StatusPreconditionFailed},
+	{vanity.ErrChanged, http.StatusPreconditionFailed},
+	{vanity.ErrNoEnvironment, http.StatusNotFound},
 	{link.ErrNotOwner, http.StatusForbidden},
 	{link.ErrNotFound, http.StatusNotFound},
 	{node.ErrNoSuchNode, http.StatusNotFound},
@@ -52,8 +55,8 @@ func problem(status int, detail string) *wire.Problem {
 
 func tooLarge() *wire.Problem {
 	return problem(http.StatusRequestEntityTooLarge,
-		fmt.Sprintf("the body is over the limit of %d MB, or for a batch %d MB from a user and %d MB from an admin, or %d KB without a key that may write; send less at a time",
-			maxBody>>20, maxUserBody>>20, maxBulkBody>>20, smallBody>>10))
+		fmt.Sprintf("the body is over the limit of %d MB, or for a batch %d MB from a user and %d MB from an admin, or %d MB for a vanity file, or %d KB without a key that may write; send less at a time",
+			maxBody>>20, maxUserBody>>20, maxBulkBody>>20, vanity.MaxFile>>20, smallBody>>10))
 }
 
 func (s *Server) problemFor(err error) *wire.Problem {
@@ -63,6 +66,11 @@ func (s *Server) problemFor(err error) *wire.Problem {
 	if field, ok := errors.AsType[*link.FieldError](err); ok {
 		p := problem(http.StatusUnprocessableEntity, field.Error())
 		p.Errors = []wire.Fault{{Field: field.Field, Message: field.Err.Error()}}
+		return p
+	}
+	if faults, ok := errors.AsType[vanity.Faults](err); ok {
+		p := problem(http.StatusUnprocessableEntity, faults.Error())
+		p.Errors = faults.Wire()
 		return p
 	}
 	if exceeded, ok := errors.AsType[*limit.Exceeded](err); ok {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/valyala/fasthttp"
 
+	"hopring/internal/clicks"
 	"hopring/internal/link"
 	"hopring/internal/pb"
 	"hopring/internal/resolve"
@@ -29,6 +30,7 @@ var (
 type visit struct {
 	request
 	code, key, text []byte
+	block           [16]byte
 }
 
 var visits = sync.Pool{New: func() any { return new(visit) }}
@@ -42,7 +44,7 @@ func (s *Server) redirect(ctx *fasthttp.RequestCtx, path []byte, expired page) {
 	}
 	v, _ := visits.Get().(*visit)
 	defer visits.Put(v)
-	v.request = request{ctx, view, s.cfg.Countries}
+	v.request = request{ctx, view, s.node.Countries()}
 	if rate := view.Settings.Redirects; rate.Count > 0 {
 		if err := s.limits.redirects.Take(rate, v.network()); err != nil {
 			s.turnAway(ctx, err)
@@ -50,8 +52,17 @@ func (s *Server) redirect(ctx *fasthttp.RequestCtx, path []byte, expired page) {
 		}
 	}
 
-	domain := v.domain()
-	if v.code = link.AppendCode(v.code[:0], path); len(v.code) == 0 && domain.Root != nil {
+	host := v.host()
+	v.code = link.AppendCode(v.code[:0], path)
+	if site, isVanity := view.Hosts.Site(host); isVanity {
+		s.redirectVanity(v, site)
+		return
+	}
+	domain := view.Domain(host)
+	if domain == nil {
+		domain = view.Domain("")
+	}
+	if len(v.code) == 0 && domain.Root != nil {
 		v.fallBack(domain.Root, pageNotFound)
 		return
 	}
@@ -74,48 +85,50 @@ func (s *Server) redirect(ctx *fasthttp.RequestCtx, path []byte, expired page) {
 	case target.Personal != nil:
 		s.redirectPersonally(v, target)
 	default:
-		s.send(v, target, &target.Redirect)
+		s.send(v, target, &target.Redirect, "")
 	}
 }
 
-// send redirects, and counts the click.
-func (s *Server) send(v *visit, target *resolve.Target, to *link.Redirect) {
-	ctx, status := v.ctx, target.Status
-	// ctx.Redirect would parse the destination and write it out again.
-	v.text = to.Append(v.text[:0], ctx.URI().QueryString())
-	ctx.Response.Header.SetCanonical(headerLocation, v.text)
-	switch {
-	case ctx.IsPost():
-		status = fasthttp.StatusSeeOther // With 307 or 308, the browser would post the password to the destination.
-	case status == fasthttp.StatusMovedPermanently || status == fasthttp.StatusPermanentRedirect:
+// send redirects to one of a link's destinations.
+func (s *Server) send(v *visit, target *resolve.Target, to *link.Redirect, variant string) {
+	if target.Status == fasthttp.StatusMovedPermanently || target.Status == fasthttp.StatusPermanentRedirect {
 		life := permanentFor.Milliseconds()
 		if target.ExpiresAt != 0 {
-			life = min(life, target.ExpiresAt-ctx.Time().UnixMilli())
+			life = min(life, target.ExpiresAt-v.ctx.Time().UnixMilli())
 		}
 		v.text = strconv.AppendInt(append(v.text[:0], "private, max-age="...), life/1000, 10)
-		ctx.Response.Header.SetCanonical(headerCacheControl, v.text)
+		v.ctx.Response.Header.SetCanonical(headerCacheControl, v.text)
 	}
-	ctx.SetStatusCode(status)
-	if !ctx.IsHead() {
-		s.node.Click(target)
-	}
+	v.text = to.Append(v.text[:0], v.ctx.URI().QueryString())
+	s.leave(v, target.Status, &target.Clicks, variant)
 	s.metrics.redirects[target.Shard()].Add(1)
 }
 
-// domain returns the registered domain that the Host header names, or else the default one.
-func (v *visit) domain() *pb.Domain {
-	if v.view.Sizes().Domains == 0 {
-		return v.view.Domain("")
+// leave sends the visitor to the Location in v.text, and counts the click.
+func (s *Server) leave(v *visit, status int, clicked *clicks.Link, variant string) {
+	ctx := v.ctx
+	// ctx.Redirect would parse the destination and write it out again.
+	ctx.Response.Header.SetCanonical(headerLocation, v.text)
+	if ctx.IsPost() {
+		status = fasthttp.StatusSeeOther // With 307 or 308, the browser would post the password to the destination.
 	}
+	ctx.SetStatusCode(status)
+	if !ctx.IsHead() {
+		s.node.Click(&clicks.Click{
+			Link: clicked, At: ctx.Time().UnixMilli(), Address: v.address(), Country: v.countryHeader(), LooksAhead: v.looksAhead(),
+			Agent: ctx.UserAgent(), Referrer: ctx.Referer(), Variant: variant,
+		})
+	}
+}
+
+// host returns the name in the Host header, which is good only during the request.
+func (v *visit) host() string {
 	host := v.ctx.Host() // fasthttp has lower-cased it.
 	if colon := bytes.LastIndexByte(host, ':'); colon > bytes.LastIndexByte(host, ']') {
 		host = host[:colon]
 	}
 	host = bytes.TrimSuffix(host, []byte("."))
-	if d := v.view.Domain(unsafe.String(unsafe.SliceData(host), len(host))); d != nil {
-		return d
-	}
-	return v.view.Domain("")
+	return unsafe.String(unsafe.SliceData(host), len(host))
 }
 
 // fallBack sends a visitor to the domain's destination for their case, or if there is none shows a page.

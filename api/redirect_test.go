@@ -6,6 +6,7 @@ package api
 
 import (
 	"log/slog"
+	"net"
 	"testing"
 
 	"github.com/valyala/fasthttp"
@@ -33,7 +34,8 @@ func TestACacheHitAllocatesNothing(t *testing.T) {
 	var ctx fasthttp.RequestCtx
 	request.SetRequestURI("/CAF%C3%89).?%61=2&b=3")
 	request.Header.SetHost("example.org")
-	ctx.Init(&request, nil, nil)
+	request.Header.Set("X-Forwarded-For", "198.51.100.7")
+	ctx.Init(&request, &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)}, nil)
 	allocations := testing.AllocsPerRun(2000, func() {
 		ctx.Response.Reset()
 		s.handle(&ctx)

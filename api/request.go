@@ -1,17 +1,17 @@
 package api
 
 import (
-	"crypto/hmac"
-	"crypto/sha256"
-	"encoding/binary"
 	"net/netip"
 	"strings"
 
+	"github.com/cespare/xxhash/v2"
 	"github.com/valyala/fasthttp"
 
 	"hopring/fsm"
 	"hopring/internal/visitor"
 )
+
+var headerSecPurpose, headerPurpose = []byte("Sec-Purpose"), []byte("Purpose")
 
 // request tells who is asking, for a visit or an API call.
 type request struct {
@@ -44,24 +44,37 @@ func (r *request) scheme() string {
 	return "http"
 }
 
-func (r *request) Device() (kind, system string) { return visitor.Device(string(r.ctx.UserAgent())) }
+func (r *request) Device() (kind, system string) {
+	agent := visitor.ReadAgent(string(r.ctx.UserAgent()))
+	return agent.Device, strings.ToLower(agent.System)
+}
+
+// looksAhead reports whether a browser says that it is only prefetching.
+func (r *request) looksAhead() bool {
+	h := &r.ctx.Request.Header
+	return len(h.PeekBytes(headerSecPurpose)) > 0 || len(h.PeekBytes(headerPurpose)) > 0
+}
 
 func (r *request) Language() string {
 	return visitor.Language(string(r.ctx.Request.Header.Peek(fasthttp.HeaderAcceptLanguage)))
 }
 
-func (r *request) Country() string {
+// countryHeader returns the country that a proxy has named, or zero.
+func (r *request) countryHeader() (country [2]byte) {
 	if name := r.view.Settings.CountryHeader; name != "" {
-		if country := r.ctx.Request.Header.Peek(name); len(country) == 2 {
-			return strings.ToUpper(string(country))
-		}
+		return visitor.CountryCode(r.ctx.Request.Header.Peek(name))
+	}
+	return country
+}
+
+func (r *request) Country() string {
+	if country := r.countryHeader(); country[0] != 0 {
+		return string(country[:])
 	}
 	return r.countries.Of(r.address())
 }
 
-func (r *request) Lot(subject string) uint64 {
-	// By network, because an IPv6 device changes its address by the day.
-	mac := hmac.New(sha256.New, r.view.Cluster.VisitorKey)
-	mac.Write(append(append(append(r.network(), subject...), '\n'), r.ctx.UserAgent()...))
-	return binary.BigEndian.Uint64(mac.Sum(nil))
+func (v *visit) Lot(subject string) uint64 {
+	// By network, because an IPv6 device changes its address by the day. Inverted, so that it is not the hash that counts visitors.
+	return v.view.VisitorKey.Hash(visitor.Network(v.address()), xxhash.Sum64(v.ctx.UserAgent()), ^xxhash.Sum64String(subject), &v.block)
 }

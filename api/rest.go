@@ -39,6 +39,8 @@ func (s *Server) newRouter() *router {
 	r.keyRoutes()
 	r.domainRoutes()
 	r.blocklistRoutes()
+	r.vanityRoutes()
+	r.statsRoutes()
 	r.clusterRoutes()
 	r.backupRoutes()
 	r.probeRoutes()

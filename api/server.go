@@ -19,7 +19,6 @@ import (
 	"github.com/valyala/fasthttp"
 
 	"hopring/internal/link"
-	"hopring/internal/visitor"
 	"hopring/node"
 )
 
@@ -28,9 +27,7 @@ type Config struct {
 	Version string
 	Log     *slog.Logger
 	// TLS, if not nil, makes the port HTTPS.
-	TLS *tls.Config
-	// Countries may be nil.
-	Countries      *visitor.Countries
+	TLS            *tls.Config
 	MaxConnections int
 }
 

@@ -55,6 +55,15 @@ func (e *exchange) user(alias string) (*pb.User, error) {
 	return u, nil
 }
 
+// whose returns the owner whose links a request is about. For an admin who names none that is everyone, and empty.
+func (e *exchange) whose(alias string) (string, error) {
+	if alias == "" && e.caller.Admin {
+		return "", nil
+	}
+	u, err := e.user(alias)
+	return u.GetAlias(), err
+}
+
 func showUser(u *pb.User) wire.User {
 	return wire.User{Alias: u.Alias, Role: auth.Roles[u.Role], Disabled: u.Disabled, HasPassword: u.PasswordHash != "", CreatedAt: utc(u.CreatedAt)}
 }

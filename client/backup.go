@@ -91,8 +91,13 @@ func (c *Client) Restore(ctx context.Context, file io.ReaderAt, checked BackupSu
 		gathered, size = &pb.Holdings{}, 0
 		sending.Go(func() error { return send(sendingCtx, frame) })
 	}
-	read, control, err := backup.Read(file, checked.Bytes, func(links *pb.Holdings) error {
+	read, control, err := backup.Read(file, checked.Bytes, func(frame *pb.BackupFrame) error {
+		if frame.VanityFile != nil {
+			return send(sendingCtx, frame)
+		}
+		links := frame.Links
 		gathered.Holdings = append(gathered.Holdings, links.GetHoldings()...)
+		gathered.Ledgers = append(gathered.Ledgers, links.GetLedgers()...)
 		if size += links.SizeVT(); size >= uploadBytes {
 			flush()
 		}

@@ -25,6 +25,19 @@ type (
 	Domain       = wire.Domain
 	DomainFields = wire.DomainFields
 
+	Environment    = wire.Environment
+	SetEnvironment = wire.SetEnvironment
+	Promotion      = wire.Promotion
+	Release        = wire.Release
+	VanityDiff     = wire.VanityDiff
+	VanityEvent    = wire.VanityEvent
+	VanityTest     = wire.VanityTest
+
+	Stats       = wire.Stats
+	Overview    = wire.Overview
+	VanityStats = wire.VanityStats
+	Hot         = wire.Hot
+
 	Status  = wire.Status
 	Removal = wire.Removal
 	Setting = wire.Setting

@@ -49,3 +49,9 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.instance }} has dropped clicks."
+      - alert: HopringVanitySourceFailing
+        expr: max by (environment) (hopring_vanity_source_failing) == 1
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "The vanity source of {{ $labels.environment }} gives no good file."

@@ -2,22 +2,15 @@ package fsm
 
 import (
 	"bytes"
-	"encoding/binary"
+	"math"
 	"slices"
 
 	"github.com/cockroachdb/pebble/v2"
 
+	"hopring/internal/clicks"
+	"hopring/internal/link"
 	"hopring/internal/pb"
 )
-
-func clicksKey(key []byte, nonce uint32) []byte {
-	return binary.BigEndian.AppendUint32(append(append(make([]byte, 0, len(key)+5), key...), 0), nonce)
-}
-
-func (r *rows) clicks(key []byte, l *pb.Link) (n uint64) {
-	r.with(rowClicks, clicksKey(key, l.Nonce), func(value []byte) error { n, _ = binary.Uvarint(value); return nil })
-	return n
-}
 
 // addClicks credits the links that still exist. The clicks are sorted, so two
 // iterators that only move forward cost far less than two lookups for each.
@@ -28,25 +21,34 @@ func addClicks(t *txn, a *pb.AddClicks) *pb.Result {
 		return done
 	}
 	defer func() { t.fail(links.Close()) }()
-	totals, err := t.batch.NewIter(kindBounds(t.group, rowClicks))
+	tallies, err := t.batch.NewIter(kindBounds(t.group, rowClicks))
 	if err != nil {
 		t.fail(err)
 		return done
 	}
-	defer func() { t.fail(totals.Close()) }()
+	defer func() { t.fail(tallies.Close()) }()
 
 	for _, c := range a.Clicks {
-		key := clicksKey(c.Key, c.Nonce)
-		total, _ := binary.Uvarint(seek(totals, rowKeyOf(t.group, rowClicks, key)))
-		// A total goes when its link does, so only a link's first clicks need to find the link itself.
-		if total == 0 {
+		id := clicksKey(c.Key, c.Nonce)
+		value := seek(tallies, rowKeyOf(t.group, rowClicks, id))
+		l := t.newLedger(id, value)
+		// A tally goes when its link does, so only a link's first clicks need to find the link itself.
+		if value == nil && clicks.Environment(string(c.Key)) != 0 {
+			l.tally.Owner = link.Domain(c.Key)
+		} else if value == nil {
 			var bucket pb.Bucket
 			t.fail(bucket.UnmarshalVT(seek(links, rowKeyOf(t.group, rowLinks, c.Key))))
-			if !slices.ContainsFunc(bucket.Links, func(l *pb.Link) bool { return l.Nonce == c.Nonce && !l.Deleted }) {
+			i := withNonce(&bucket, c.Nonce)
+			if i < 0 {
 				continue
 			}
+			l.tally.Owner = bucket.Links[i].Owner
 		}
-		t.set(rowClicks, key, binary.AppendUvarint(nil, total+c.Count))
+		for _, d := range c.Days {
+			l.total, l.tally.Bots = l.total+d.Clicks, l.tally.Bots+d.Bots
+			t.addDay(l, d)
+		}
+		t.save(l)
 	}
 	return done
 }
@@ -57,4 +59,35 @@ func seek(iter *pebble.Iterator, key []byte) []byte {
 		return iter.Value()
 	}
 	return nil
+}
+
+func (t *txn) eraseClicks(id []byte) {
+	t.forget(t.ledger(id), math.MaxUint32)
+	t.delete(rowClicks, id)
+}
+
+func forgetDays(t *txn, f *pb.Purge) *pb.Result {
+	for _, id := range f.Links {
+		if l := t.ledger(clicksKey(id.Key, id.Nonce)); l.tally.Latest != nil {
+			t.forget(l, clicks.DayOf(f.Before))
+			t.save(l)
+		}
+	}
+	return done
+}
+
+// Aged is Expired for the links that have detail from before the day of a time.
+func (s *Shard) Aged(after []byte, before int64) (aged []*pb.LinkID, reached []byte, err error) {
+	r, looked := s.read(), 0
+	for id, value := range r.scan(rowClicks, nil, successor(after)) {
+		if oldest := r.newLedger(id, value).tally.Oldest; oldest != 0 && oldest < clicks.DayOf(before) {
+			key, nonce := splitClicksKey(slices.Clone(id))
+			aged = append(aged, &pb.LinkID{Key: key, Nonce: nonce})
+		}
+		if looked++; looked == scanRows || len(aged) >= scanRows/10 {
+			reached = slices.Clone(id)
+			break
+		}
+	}
+	return aged, reached, r.err
 }

@@ -76,6 +76,8 @@ func (c *Control) run(t *txn, command *pb.Command) *pb.Result {
 		return done
 	case *pb.Command_ChangeBlocklist:
 		return changeBlocklist(t, op.ChangeBlocklist)
+	case *pb.Command_Vanity:
+		return changeVanity(t, op.Vanity)
 	}
 	return nil
 }
@@ -104,8 +106,13 @@ func leaseIDs(c *pb.Cluster, lease *pb.LeaseIDs) *pb.Result {
 }
 
 func (t *txn) setSetting(c *pb.Cluster, s *pb.SetSetting) *pb.Result {
-	if host := link.Host(s.GetValue()); s.Name == "base_url" && host != "" && t.get(rowDomain, []byte(host), &pb.Domain{}) {
-		return refuse("base_url: %s is a registered domain with codes of its own, so the default domain's links would not answer there", host)
+	if host := link.Host(s.GetValue()); s.Name == "base_url" && host != "" {
+		if t.get(rowDomain, []byte(host), &pb.Domain{}) {
+			return refuse("base_url: %s is a registered domain with codes of its own, so the default domain's links would not answer there", host)
+		}
+		if err := t.cede(host); err != nil {
+			return refuse("base_url: %v", err)
+		}
 	}
 	if c.Settings == nil {
 		c.Settings = map[string]string{}

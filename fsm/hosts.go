@@ -1,7 +1,6 @@
 package fsm
 
 import (
-	"hopring/internal/link"
 	"hopring/internal/pb"
 )
 
@@ -15,8 +14,11 @@ func setDomain(t *txn, set *pb.SetDomain) *pb.Result {
 		return refuse("name: this domain is registered already")
 	case !set.Create && !exists:
 		return refuse("the domain has just been removed")
-	case set.Create && d.Name == link.Host(cluster.Settings["base_url"]):
+	case set.Create && isDefaultHost(cluster, d.Name):
 		return refuse("name: %s is the host of base_url, where the default domain's links answer", d.Name)
+	}
+	if err := t.cede(d.Name); err != nil {
+		return refuse("name: %v", err)
 	}
 	d.Root, d.NotFound, d.Expired = merge(d.Root, given.Root), merge(d.NotFound, given.NotFound), merge(d.Expired, given.Expired)
 	t.put(rowDomain, []byte(d.Name), d)

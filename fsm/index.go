@@ -30,10 +30,10 @@ func (t *txn) reindex(key []byte, old, l *pb.Link) {
 	var oldClaim []byte
 	if old != nil {
 		oldClaim = link.Claim(domain, old)
-		t.links--
+		t.count(old, -1)
 	}
 	if !l.Deleted {
-		t.links++
+		t.count(l, 1)
 	}
 	if claim := link.Claim(domain, l); !bytes.Equal(claim, oldClaim) {
 		if oldClaim != nil {

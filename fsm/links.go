@@ -109,8 +109,12 @@ func (t *txn) find(s *pb.Subject) (spot, *pb.Result) {
 // withID finds a link that has not been deleted.
 func (r *rows) withID(key []byte, nonce uint32) (p spot, found bool) {
 	p = spot{key: key, bucket: r.bucket(key)}
-	p.i = slices.IndexFunc(p.bucket.Links, func(l *pb.Link) bool { return l.Nonce == nonce && !l.Deleted })
+	p.i = withNonce(p.bucket, nonce)
 	return p, p.i >= 0
+}
+
+func withNonce(b *pb.Bucket, nonce uint32) int {
+	return slices.IndexFunc(b.Links, func(l *pb.Link) bool { return l.Nonce == nonce && !l.Deleted })
 }
 
 func updateLink(t *txn, u *pb.UpdateLink) *pb.Result {
@@ -154,7 +158,7 @@ func purge(t *txn, expired *pb.Purge) *pb.Result {
 // erase deletes a link with all that is kept about it, and leaves a trace of who had the code.
 func (t *txn) erase(p spot) {
 	l := p.link()
-	t.delete(rowClicks, clicksKey(p.key, l.Nonce))
+	t.eraseClicks(clicksKey(p.key, l.Nonce))
 	for _, revision := range keptRevisions(l) {
 		t.delete(rowChange, changeKey(p.key, l.Nonce, revision))
 	}

@@ -1,7 +1,7 @@
 package fsm
 
 import (
-	"encoding/binary"
+	"cmp"
 	"errors"
 	"slices"
 
@@ -27,10 +27,17 @@ func putHoldings(t *txn, put *pb.Holdings) *pb.Result {
 					t.put(rowChange, changeKey(h.Key, l.Nonce, change.Revision), change)
 				}
 			}
-			if i < len(h.Clicks) && h.Clicks[i] > 0 {
-				t.set(rowClicks, clicksKey(h.Key, l.Nonce), binary.AppendUvarint(nil, h.Clicks[i]))
+		}
+	}
+	for _, given := range put.Ledgers {
+		l := t.ledger(clicksKey(given.Key, given.Nonce))
+		l.total, l.tally.Bots, l.tally.Owner = given.Clicks, given.Bots, given.Owner
+		for _, d := range given.Days {
+			if len(l.totals(d.Day, d.Day)) == 0 {
+				t.addDay(l, d)
 			}
 		}
+		t.save(l)
 	}
 	return done
 }
@@ -53,10 +60,15 @@ func (t *txn) restore(c *pb.Cluster, r *pb.Restore) *pb.Result {
 		c.Restoring = r.Checksum
 	case pb.Restore_ABANDON:
 		c.Restoring = ""
+	case pb.Restore_FILE:
+		t.put(rowFile, r.File.Digest, r.File)
 	case pb.Restore_FINISH:
+		if slices.ContainsFunc(r.Data.Vanity.GetVersions(), func(v *pb.Version) bool { return t.vanityFile(v.Digest) == nil }) {
+			return refuse("some of the backup's vanity files have not been sent; run the restore again")
+		}
 		c.Restoring, c.Restored = "", r.Checksum
 		c.Settings, c.VisitorKey, c.CodeKey = r.Data.Settings, r.Data.VisitorKey, r.CodeKey
-		for _, kind := range viewRows {
+		for _, kind := range []byte{rowUser, rowKey, rowDomain, rowBlocked} {
 			bounds := kindBounds(t.group, kind)
 			t.fail(t.batch.DeleteRange(bounds.LowerBound, bounds.UpperBound, nil))
 		}
@@ -76,5 +88,6 @@ func (t *txn) putData(data *pb.ControlData) {
 	for _, d := range data.Domains {
 		t.put(rowDomain, []byte(d.Name), d)
 	}
+	t.putVanity(cmp.Or(data.Vanity, &pb.Vanity{}))
 	changeBlocklist(t, &pb.ChangeBlocklist{Add: data.Blocklist})
 }

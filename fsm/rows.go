@@ -4,20 +4,27 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"iter"
 
 	"github.com/cockroachdb/pebble/v2"
 
+	"hopring/internal/pb"
 	"hopring/internal/storage"
 	"hopring/ring"
 )
 
 type record interface{ UnmarshalVT([]byte) error }
 
+type reader interface {
+	Get(key []byte) ([]byte, io.Closer, error)
+	NewIter(*pebble.IterOptions) (*pebble.Iterator, error)
+}
+
 // rows reads one group's rows. It keeps its first error, so that the rules
 // read as rules, and its user checks err once at the end.
 type rows struct {
-	from  pebble.Reader
+	from  reader
 	group ring.Group
 	// filter may be nil.
 	filter *filter
@@ -80,7 +87,8 @@ type txn struct {
 	// changed lists the link keys whose cached copies are out of date.
 	changed [][]byte
 	// links is how many more links there are than before.
-	links int
+	links  int
+	summed map[summaryID]*pb.Summary
 }
 
 type rowID struct {
@@ -118,7 +126,7 @@ func (t *txn) delete(kind byte, rest []byte) {
 }
 
 func (t *txn) commit(opts *pebble.WriteOptions) error {
-	if t.err == nil {
+	if t.saveSummaries(); t.err == nil {
 		t.fail(t.batch.Commit(opts))
 	}
 	t.fail(t.batch.Close())

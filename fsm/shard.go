@@ -46,6 +46,8 @@ func (s *Shard) run(t *txn, command *pb.Command) *pb.Result {
 		return spendVisit(t, op.SpendVisit)
 	case *pb.Command_Purge:
 		return purge(t, op.Purge)
+	case *pb.Command_ForgetDays:
+		return forgetDays(t, op.ForgetDays)
 	}
 	return nil
 }

@@ -3,6 +3,7 @@ package fsm
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -151,4 +152,18 @@ func (s *Staged) Discard() {
 	for _, path := range s.paths {
 		_ = s.machine.store.env.FS.Remove(path) // What is left is removed at the next start.
 	}
+}
+
+// iterated reads rows through a snapshot's iterator, and looks them up with another.
+type iterated struct{ original, beside *pebble.Iterator }
+
+func (i iterated) NewIter(o *pebble.IterOptions) (*pebble.Iterator, error) {
+	return i.original.Clone(pebble.CloneOptions{IterOptions: o})
+}
+
+func (i iterated) Get(key []byte) ([]byte, io.Closer, error) {
+	if value := seek(i.beside, key); value != nil {
+		return value, io.NopCloser(nil), nil
+	}
+	return nil, nil, cmp.Or(i.beside.Error(), pebble.ErrNotFound)
 }

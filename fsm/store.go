@@ -32,17 +32,23 @@ const (
 	rowApplied = 'a' // nothing: pb.Applied
 	rowSender  = 's' // sender: pb.Sender
 
-	rowLinks  = 'l' // link key: pb.Bucket
-	rowClicks = 'c' // link key, 0, nonce: a varint
-	rowClaim  = 'r' // claim: link key
-	rowIndex  = 'i' // term, position: nothing
-	rowChange = 'h' // link key, 0, nonce, revision modulo link.KeptChanges: pb.Change
+	rowLinks   = 'l' // link key: pb.Bucket
+	rowClicks  = 'c' // link key, 0, nonce: the total as a varint, then pb.Tally
+	rowSeries  = 't' // link key, 0, nonce: pb.Series
+	rowDay     = 'd' // link key, 0, nonce, day: pb.Day
+	rowSummary = 'o' // owner, 0, day: pb.Summary of clicks
+	rowCreated = 'n' // owner, 0, day: pb.Summary of new links
+	rowClaim   = 'r' // claim: link key
+	rowIndex   = 'i' // term, position: nothing
+	rowChange  = 'h' // link key, 0, nonce, revision modulo link.KeptChanges: pb.Change
 
 	rowCluster = 'C' // nothing: pb.Cluster
 	rowUser    = 'U' // case-folded alias: pb.User
 	rowKey     = 'K' // alias, 0, hash: pb.Key
 	rowDomain  = 'D' // name: pb.Domain
 	rowBlocked = 'B' // host: nothing
+	rowVanity  = 'V' // nothing: pb.Vanity
+	rowFile    = 'F' // digest: pb.VanityFile
 )
 
 func rowKeyOf[T string | []byte](g ring.Group, kind byte, rest T) []byte {

@@ -1,19 +1,22 @@
 package fsm
 
 import (
+	"slices"
 	"strings"
 	"sync/atomic"
 
 	"github.com/tidwall/btree"
 
 	"hopring/internal/auth"
+	"hopring/internal/link"
 	"hopring/internal/pb"
 	"hopring/internal/settings"
+	"hopring/internal/vanity"
 	"hopring/ring"
 )
 
 // viewRows are the kinds of row that a view holds, beside the cluster's.
-var viewRows = [...]byte{rowUser, rowKey, rowDomain, rowBlocked}
+var viewRows = [...]byte{rowUser, rowKey, rowDomain, rowBlocked, rowVanity, rowFile}
 
 // View is the control state at one moment. Nothing in it may be changed.
 type View struct {
@@ -21,6 +24,9 @@ type View struct {
 	Settings settings.Values
 	// BlocklistVersion differs between any two views whose blocklists may.
 	BlocklistVersion uint64
+	VisitorKey       auth.VisitorKey
+	Vanity           *pb.Vanity
+	Hosts            vanity.Hosts
 
 	// Trees that share what has not changed, so that a new view costs only its changes. They have the rows' keys.
 	users   *btree.Map[string, *pb.User]
@@ -28,6 +34,7 @@ type View struct {
 	byHash  *btree.Map[string, *pb.Key]
 	domains *btree.Map[string, *pb.Domain]
 	blocked *btree.Map[string, struct{}]
+	files   *btree.Map[string, *pb.VanityFile]
 }
 
 var lastBlocklistVersion atomic.Uint64
@@ -42,10 +49,14 @@ func nextView(old *View, r *rows, t *txn) (*View, error) {
 	}
 	v := *old
 	v.users, v.keys, v.byHash, v.domains, v.blocked = v.users.Copy(), v.keys.Copy(), v.byHash.Copy(), v.domains.Copy(), v.blocked.Copy()
+	v.files = v.files.Copy()
 	for _, row := range t.written {
 		if !r.with(row.kind, []byte(row.rest), func(value []byte) error { return v.set(row, value) }) {
 			v.delete(row)
 		}
+	}
+	if v.Vanity != old.Vanity {
+		v.prepareHosts(r)
 	}
 	return &v, r.err
 }
@@ -53,7 +64,8 @@ func nextView(old *View, r *rows, t *txn) (*View, error) {
 func readView(r *rows) (*View, error) {
 	v := &View{
 		users: new(btree.Map[string, *pb.User]), keys: new(btree.Map[string, *pb.Key]), byHash: new(btree.Map[string, *pb.Key]),
-		domains: new(btree.Map[string, *pb.Domain]), blocked: new(btree.Map[string, struct{}]),
+		domains: new(btree.Map[string, *pb.Domain]), blocked: new(btree.Map[string, struct{}]), files: new(btree.Map[string, *pb.VanityFile]),
+		Vanity: &pb.Vanity{},
 	}
 	if !r.with(rowCluster, nil, func(value []byte) error { return v.set(rowID{kind: rowCluster}, value) }) {
 		return nil, r.err
@@ -63,7 +75,14 @@ func readView(r *rows) (*View, error) {
 			r.fail(v.set(rowID{kind, string(rest)}, value))
 		}
 	}
+	v.prepareHosts(r)
 	return v, r.err
+}
+
+func (v *View) prepareHosts(r *rows) {
+	hosts, err := vanity.NewHosts(v.Hosts, v.Vanity, v.VanityFile)
+	v.Hosts = hosts
+	r.fail(err)
 }
 
 func (v *View) set(row rowID, value []byte) (err error) {
@@ -71,6 +90,7 @@ func (v *View) set(row rowID, value []byte) (err error) {
 	case rowCluster:
 		v.Cluster = &pb.Cluster{}
 		if err = v.Cluster.UnmarshalVT(value); err == nil {
+			v.VisitorKey = auth.NewVisitorKey(v.Cluster.VisitorKey)
 			v.Settings, err = settings.Read(v.Cluster.Settings)
 		}
 	case rowUser:
@@ -89,6 +109,13 @@ func (v *View) set(row rowID, value []byte) (err error) {
 	case rowBlocked:
 		v.blocked.Set(row.rest, struct{}{})
 		v.BlocklistVersion = lastBlocklistVersion.Add(1)
+	case rowVanity:
+		v.Vanity = &pb.Vanity{}
+		err = v.Vanity.UnmarshalVT(value)
+	case rowFile:
+		f := &pb.VanityFile{}
+		err = f.UnmarshalVT(value)
+		v.files.Set(row.rest, f)
 	}
 	return err
 }
@@ -101,6 +128,8 @@ func (v *View) delete(row rowID) {
 		v.byHash.Delete(string(k.GetHash()))
 	case rowDomain:
 		v.domains.Delete(row.rest)
+	case rowFile:
+		v.files.Delete(row.rest)
 	case rowBlocked:
 		v.blocked.Delete(row.rest)
 		v.BlocklistVersion = lastBlocklistVersion.Add(1)
@@ -183,6 +212,20 @@ func (v *View) Blocking(host string) string {
 		}
 	}
 	return ""
+}
+
+// Blocks reports whether any of some locations is on the blocklist. It looks only once for each version of that,
+// and keeps in verdict the version, doubled, plus one if they are blocked.
+func (v *View) Blocks(verdict *atomic.Uint64, locations func() []string) bool {
+	found := verdict.Load()
+	if found>>1 != v.BlocklistVersion {
+		found = v.BlocklistVersion << 1
+		if slices.ContainsFunc(locations(), func(location string) bool { return v.Blocking(link.Host(location)) != "" }) {
+			found++
+		}
+		verdict.Store(found)
+	}
+	return found&1 == 1
 }
 
 // Blocklist returns up to limit hosts in order, from one on.

@@ -1,6 +1,7 @@
 package node
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -84,7 +85,7 @@ func (b *Backup) Stream(ctx context.Context, out io.Writer) error {
 	if err != nil && !b.stale {
 		return err
 	}
-	return w.Finish(view.Data())
+	return w.Finish(view.Data(), view.VanityFiles()...)
 }
 
 func (n *Node) exportFrom(ctx context.Context, node string, request *pb.ExportRequest, use func(*pb.Holdings) error) error {
@@ -101,7 +102,7 @@ func (n *Node) exportFrom(ctx context.Context, node string, request *pb.ExportRe
 	for err = peer.Send(stream, request); err == nil; {
 		frame := &pb.Holdings{}
 		if err = peer.Receive(stream, frame); err == nil {
-			if len(frame.Holdings) == 0 {
+			if len(frame.Holdings)+len(frame.Ledgers) == 0 {
 				return nil
 			}
 			err = use(frame)
@@ -136,18 +137,5 @@ func (n *Node) export(ctx context.Context, request *pb.ExportRequest, use func(*
 	if snapshot.Applied.Index < max(request.MinIndex, 1) {
 		return fmt.Errorf("the copy has just been moved away: %w", ErrUnavailable)
 	}
-	frame, size := &pb.Holdings{}, 0
-	err = snapshot.Holdings(func(h *pb.Holding) error {
-		frame.Holdings = append(frame.Holdings, h)
-		if size += h.SizeVT(); size < frameBytes {
-			return ctx.Err()
-		}
-		full := frame
-		frame, size = &pb.Holdings{}, 0
-		return use(full)
-	})
-	if err == nil && size > 0 {
-		err = use(frame)
-	}
-	return err
+	return snapshot.Export(frameBytes, func(frame *pb.Holdings) error { return cmp.Or(ctx.Err(), use(frame)) })
 }

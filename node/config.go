@@ -12,7 +12,9 @@ import (
 	"github.com/hashicorp/go-sockaddr"
 
 	"hopring/internal/auth"
+	"hopring/internal/clicklog"
 	"hopring/internal/datadir"
+	"hopring/internal/visitor"
 )
 
 // Config is what a node is started with.
@@ -30,6 +32,9 @@ type Config struct {
 	Secret, AdminKey string
 	// MinFree is the free disk space, in bytes, below which the node takes no writes.
 	MinFree uint64
+	// Countries and ClickLog may be nil.
+	Countries *visitor.Countries
+	ClickLog  *clicklog.Stream
 
 	Log *slog.Logger
 	// Fatal reports a fault after which the data cannot be trusted. It does not return.

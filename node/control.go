@@ -48,15 +48,20 @@ func (n *Node) propose(command *pb.Command) (*pb.Result, uint64, error) {
 
 // Change commits a command to the control group, and returns once every node in reach has applied it.
 func (n *Node) Change(ctx context.Context, command *pb.Command) error {
-	_, index, err := n.propose(command)
+	_, err := n.change(ctx, command)
+	return err
+}
+
+func (n *Node) change(ctx context.Context, command *pb.Command) (*pb.Result, error) {
+	result, index, err := n.propose(command)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, spreadLimit)
 	defer cancel()
 	// The change is made whether or not they answer.
 	n.forMembers(func(id string) { _, _ = peer.Await.Call(ctx, n.network, id, &pb.AwaitRequest{Index: index}) })
-	return nil
+	return result, nil
 }
 
 func (n *Node) serveAwait(ctx context.Context, _ string, request *pb.AwaitRequest) (*pb.Empty, error) {

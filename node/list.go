@@ -6,7 +6,6 @@ import (
 	"hopring/internal/listing"
 	"hopring/internal/pb"
 	"hopring/internal/peer"
-	"hopring/internal/route"
 )
 
 // List returns a page of the links that pass a filter, newest first, and the next cursor.
@@ -18,24 +17,13 @@ func (n *Node) List(ctx context.Context, filter *pb.Filter, cursor []byte, limit
 	return listing.Page(ctx, n.scan, view.Cluster.Shards, filter, cursor, limit)
 }
 
-// scan reads a shard behind a barrier: here if this node's replica has passed it, else on the leader.
-func (n *Node) scan(ctx context.Context, request *pb.ScanRequest) (*pb.ScanReply, error) {
-	ctx, cancel := context.WithTimeout(ctx, route.Patience)
-	defer cancel()
-	for {
-		barrier, err := n.router.Barrier(ctx, request.Shard)
-		if err != nil {
-			return nil, err
-		}
-		node := barrier.Leader
-		if r := n.replicas[request.Shard].Load(); r != nil && r.state.Applied().Index >= barrier.Index {
-			node = n.id
-		}
-		request.MinIndex = barrier.Index
-		if reply, err := peer.Scan.Call(ctx, n.network, node, request); err == nil {
-			return reply, nil
-		}
-	}
+func (n *Node) scan(ctx context.Context, request *pb.ScanRequest) (reply *pb.ScanReply, err error) {
+	err = n.behindBarrier(ctx, request.Shard, func(ctx context.Context, node string, index uint64) (err error) {
+		request.MinIndex = index
+		reply, err = peer.Scan.Call(ctx, n.network, node, request)
+		return err
+	})
+	return reply, err
 }
 
 func (n *Node) serveScan(ctx context.Context, _ string, request *pb.ScanRequest) (*pb.ScanReply, error) {

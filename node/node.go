@@ -53,7 +53,7 @@ type Node struct {
 	enroller   *enrol.Enroller
 	resolver   *resolve.Resolver
 	codes      *codes.Source
-	clicks     clicks.Buffer
+	clicks     *clicks.Buffer
 	replicas   [ring.Slots]atomic.Pointer[replica]
 	// gossip and tally start once the node has a cluster.
 	gossip *gossip.Gossip
@@ -79,7 +79,7 @@ type Node struct {
 
 // Start opens the data folder and the peer port. Entering a cluster goes on in the background.
 func Start(cfg Config) (*Node, error) {
-	n := &Node{cfg: cfg, failed: make(chan error, 1)}
+	n := &Node{cfg: cfg, clicks: clicks.NewBuffer(), failed: make(chan error, 1)}
 	n.ctx, n.cancel = context.WithCancel(context.Background())
 	n.viewChanged.Store(new(make(chan struct{})))
 	for _, step := range []func() error{n.openFolder, n.openNetwork} {
@@ -157,6 +157,7 @@ func (n *Node) openNetwork() error {
 	})
 	peer.Lookup.Serve(n.network, n.serveLookup)
 	peer.Scan.Serve(n.network, n.serveScan)
+	peer.Stats.Serve(n.network, n.serveStats)
 	peer.Report.Serve(n.network, n.serveReport)
 	peer.Await.Serve(n.network, n.serveAwait)
 	n.network.ServeStream(peer.Export, n.serveExport)

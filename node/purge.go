@@ -9,9 +9,18 @@ import (
 	"hopring/ring"
 )
 
-func (n *Node) purger() *purge.Purger {
+// startPurging removes the links that expired long ago, and the days of clicks that are past their retention.
+func (n *Node) startPurging() {
+	links := n.purger(func(p *pb.Purge) *pb.Command { return &pb.Command{Op: &pb.Command_Purge{Purge: p}} })
+	links.After, links.Find = func() time.Duration { return n.control.View().Settings.PurgeAfter }, (*fsm.Shard).Expired
+	days := n.purger(func(p *pb.Purge) *pb.Command { return &pb.Command{Op: &pb.Command_ForgetDays{ForgetDays: p}} })
+	days.After, days.Find = func() time.Duration { return n.control.View().Settings.StatsRetention }, (*fsm.Shard).Aged
+	n.workers.Go(func() { links.Run(n.ctx) })
+	n.workers.Go(func() { days.Run(n.ctx) })
+}
+
+func (n *Node) purger(command func(*pb.Purge) *pb.Command) *purge.Purger {
 	return &purge.Purger{
-		After: func() time.Duration { return n.control.View().Settings.PurgeAfter },
 		Led: func() (shards []*fsm.Shard) {
 			for _, g := range n.host.Groups() {
 				if g.ID() != ring.Control && g.Leading() {
@@ -20,10 +29,10 @@ func (n *Node) purger() *purge.Purger {
 			}
 			return shards
 		},
-		Propose: func(shard ring.Group, command *pb.Command) error {
+		Propose: func(shard ring.Group, p *pb.Purge) error {
 			_, err := n.linkView()
 			if err == nil {
-				_, _, err = n.router.Submit(shard, false, command)[0].Wait()
+				_, _, err = n.router.Submit(shard, false, command(p))[0].Wait()
 			}
 			return err
 		},

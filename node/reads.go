@@ -66,6 +66,25 @@ func (n *Node) read(ctx context.Context, s *pb.Subject, request *pb.LookupReques
 	return reply, i, nil
 }
 
+// behindBarrier repeats a linearizable read of a shard until it works: here if this node's replica has passed the barrier, else on the leader.
+func (n *Node) behindBarrier(ctx context.Context, shard ring.Group, read func(ctx context.Context, node string, index uint64) error) error {
+	ctx, cancel := context.WithTimeout(ctx, route.Patience)
+	defer cancel()
+	for {
+		barrier, err := n.router.Barrier(ctx, shard)
+		if err != nil {
+			return err
+		}
+		node := barrier.Leader
+		if r := n.replicas[shard].Load(); r != nil && r.state.Applied().Index >= barrier.Index {
+			node = n.id
+		}
+		if read(ctx, node, barrier.Index) == nil {
+			return nil
+		}
+	}
+}
+
 // linkView returns the control state, unless links must not be read or written now.
 func (n *Node) linkView() (*fsm.View, error) {
 	view, err := n.View()

@@ -10,6 +10,7 @@ import (
 	"hopring/internal/link"
 	"hopring/internal/pb"
 	"hopring/internal/route"
+	"hopring/internal/vanity"
 	"hopring/ring"
 )
 
@@ -75,14 +76,21 @@ func (n *Node) RestoreLinks(ctx context.Context, checksum string, links *pb.Hold
 		return err
 	}
 	commands, size := map[ring.Group][]*pb.Command{}, map[ring.Group]int{}
-	for _, h := range links.Holdings {
-		shard := view.ShardOf(h.Key)
+	frameFor := func(key []byte, grows int) *pb.Holdings {
+		shard := view.ShardOf(key)
 		if len(commands[shard]) == 0 || size[shard] >= frameBytes {
 			commands[shard], size[shard] = append(commands[shard], &pb.Command{Op: &pb.Command_PutHoldings{PutHoldings: &pb.Holdings{}}}), 0
 		}
-		put := commands[shard][len(commands[shard])-1].GetPutHoldings()
+		size[shard] += grows
+		return commands[shard][len(commands[shard])-1].GetPutHoldings()
+	}
+	for _, h := range links.Holdings {
+		put := frameFor(h.Key, h.SizeVT())
 		put.Holdings = append(put.Holdings, h)
-		size[shard] += h.SizeVT()
+	}
+	for _, l := range links.Ledgers {
+		put := frameFor(l.Key, l.SizeVT())
+		put.Ledgers = append(put.Ledgers, l)
 	}
 	var tickets []route.Ticket
 	for shard := range commands {
@@ -94,6 +102,14 @@ func (n *Node) RestoreLinks(ctx context.Context, checksum string, links *pb.Hold
 		}
 	}
 	return nil
+}
+
+// RestoreVanityFile stores one of a backup's vanity files, for FinishRestore to put to use.
+func (n *Node) RestoreVanityFile(ctx context.Context, checksum string, f *pb.VanityFile) error {
+	if err := vanity.CheckStored(f); err != nil {
+		return &link.FieldError{Field: "body", Err: err}
+	}
+	return n.restoreStep(ctx, &pb.Restore{Phase: pb.Restore_FILE, Checksum: checksum, File: f})
 }
 
 // FinishRestore switches to the backup's settings and credentials, and opens the cluster again.

@@ -11,6 +11,7 @@ import (
 	"hopring/internal/gossip"
 	"hopring/internal/pb"
 	"hopring/internal/reconcile"
+	"hopring/internal/release"
 	"hopring/ring"
 )
 
@@ -51,14 +52,16 @@ func (n *Node) run() error {
 	if view.Placed(ring.Control).Leader == n.id {
 		control.Campaign()
 	}
-	if err := n.startTally(view.Cluster.Shards); err != nil {
+	if err := n.startTally(); err != nil {
 		return err
 	}
 	mover := reconcile.Mover{Host: n.host, Self: n.id, View: n.control.View, Reachable: n.network.Reachable, Log: n.cfg.Log}
 	n.workers.Go(func() { mover.Run(n.ctx) })
 	planner := reconcile.Planner{Leading: control.Leading, View: n.control.View, Down: n.downFor, Facts: n.facts, Propose: n.Change, Log: n.cfg.Log}
 	n.workers.Go(func() { planner.Run(n.ctx) })
-	n.workers.Go(func() { n.purger().Run(n.ctx) })
+	n.startPurging()
+	releaser := release.Releaser{Leading: control.Leading, View: n.control.View, Propose: n.ChangeVanity, IsRefusal: isRefusal, Log: n.cfg.Log}
+	n.workers.Go(func() { releaser.Run(n.ctx) })
 	n.codes.Prepare()
 
 	for !n.catchUp(&n.control.Machine) && n.ctx.Err() == nil {

@@ -34,7 +34,7 @@ func (n *Node) freshFacts(ctx context.Context) *health.Facts {
 func (n *Node) facts(ctx context.Context) *health.Facts {
 	ctx, cancel := context.WithTimeout(ctx, statusLimit)
 	defer cancel()
-	f := &health.Facts{Cluster: n.control.View().Cluster, Reports: map[string]*pb.Report{}, Down: map[string]time.Duration{}}
+	f := &health.Facts{Cluster: n.control.View().Cluster, Vanity: n.control.View().Vanity, Reports: map[string]*pb.Report{}, Down: map[string]time.Duration{}}
 	if n.removed.Load() {
 		// It may have been told by a refusal, and not through the log.
 		f.Cluster = f.Cluster.CloneVT()
@@ -120,14 +120,16 @@ func (n *Node) barrierOnAll(ctx context.Context) error {
 // Gauges is a node's own figures, for metrics.
 type Gauges struct {
 	*pb.Report
-	Shards, Members                        int
-	CacheBytes, CacheMisses, DroppedClicks uint64
+	Shards, Members                           int
+	CacheBytes, CacheMisses                   uint64
+	DroppedClicks, BareClicks, UnloggedClicks uint64
 }
 
 // Gauges asks no other node.
 func (n *Node) Gauges() Gauges {
 	return Gauges{
 		Report: n.report(), Shards: int(n.control.View().Cluster.Shards), Members: len(n.control.View().Cluster.Members),
-		CacheBytes: n.resolver.Size(), CacheMisses: n.resolver.Misses.Load(), DroppedClicks: n.clicks.Dropped.Load(),
+		CacheBytes: n.resolver.Size(), CacheMisses: n.resolver.Misses.Load(),
+		DroppedClicks: n.clicks.Dropped.Load(), BareClicks: n.clicks.Bare.Load(), UnloggedClicks: n.cfg.ClickLog.Dropped(),
 	}
 }

@@ -70,11 +70,15 @@ func TestEveryRouteAgainstEveryCaller(t *testing.T) {
 		public      = "200 200 200 200 200 200 200"
 		userRead    = "401 401 200 200 200 200 200"
 		ownerRead   = "401 401 200 403 200 200 200"
+		editorRead  = "401 401 403 200 403 200 200"
+		editorWrite = "401 401 403 ok 403 403 ok"
 		adminRead   = "401 401 403 403 403 200 200"
 		userWrite   = "401 401 403 ok ok 403 ok"
 		ownerWrite  = "401 401 403 403 ok 403 ok"
 		adminsWrite = "401 401 403 403 403 403 ok"
 	)
+	const environment = "/api/v1/vanity/environments/{environment}"
+	withEnvironments(c).Must("vanity", "push", write(t, "v.yaml", numbered(1)), "--env", "int")
 	link := `{"long_url": "https://example.com/NEW"}`
 	table := map[string]struct{ statuses, ok, query, body string }{
 		"GET /api/v1/openapi.json":   {statuses: public},
@@ -96,6 +100,28 @@ func TestEveryRouteAgainstEveryCaller(t *testing.T) {
 		"PATCH /api/v1/urls/{code}":       {ownerWrite, "200", "", link},
 		"PUT /api/v1/urls/{code}":         {ownerWrite, "200", "", link},
 		"DELETE /api/v1/urls/{code}":      {ownerWrite, "204", "", ""},
+
+		"GET /api/v1/urls/{code}/stats": {statuses: ownerRead},
+		"GET /api/v1/stats":             {statuses: ownerRead, query: "?owner=owner"},
+		"GET /api/v1/cluster/hot":       {statuses: adminRead},
+
+		"GET /api/v1/vanity/environments":       {statuses: editorRead},
+		"GET /api/v1/vanity/versions/{version}": {statuses: editorRead},
+		"GET /api/v1/vanity/diff":               {statuses: editorRead, query: "?from=int&to=1"},
+		"GET /api/v1/vanity/test":               {statuses: editorRead, query: "?url=goto.example.com/n"},
+		"POST /api/v1/vanity/check":             {editorWrite, "200", "", numbered(1)},
+		"GET " + environment:                    {statuses: editorRead},
+		"PUT " + environment:                    {adminsWrite, "200", "", `{"target": "https://NEW.example"}`},
+		"DELETE " + environment:                 {adminsWrite, "204", "", ""},
+		"GET " + environment + "/history":       {statuses: editorRead},
+		"GET " + environment + "/file":          {statuses: editorRead},
+		"GET " + environment + "/stats":         {statuses: editorRead},
+		"GET " + environment + "/stats/{path}":  {statuses: editorRead},
+		"PUT " + environment + "/file":          {editorWrite, "200", "", "goto: {a: b=NEW}"},
+		"POST " + environment + "/promote":      {editorWrite, "200", "", `{"from": "int"}`},
+		"POST " + environment + "/rollback":     {editorWrite, "200", "", ""},
+		"POST " + environment + "/cancel":       {editorWrite, "200", "", ""},
+		"POST " + environment + "/refresh":      {editorWrite, "409", "", ""},
 
 		"POST /api/v1/users":          {adminsWrite, "201", "", `{"alias": "NEW"}`},
 		"GET /api/v1/users":           {statuses: adminRead},
@@ -161,6 +187,14 @@ func fill(root, owner caller, path string) (target string, unchanged func() bool
 	case strings.Contains(path, "domains/{"):
 		value, read = strings.ToLower(rand.Text())+".example", "/domains"
 		root.expect(http.StatusCreated, "POST /domains", object{"name": value})
+	case strings.Contains(path, "{environment}"):
+		value, read = "prod", prod+"/history"
+		root.expect(http.StatusOK, "PUT "+prod, object{"domain": "example.com", "target": "https://example.org", "no_code": []string{"goto"}})
+		root.expect(http.StatusOK, "PUT "+prod+"/file", numbered(2))
+		root.expect(http.StatusOK, "PUT "+prod+"/file", numbered(3))
+		root.expect(http.StatusOK, "POST "+prod+"/promote", object{"from": "int", "after": "1h"})
+	case strings.Contains(path, "{version}"):
+		value = "1"
 	case strings.Contains(path, "{alias}"):
 		value = "owner"
 	case strings.Contains(path, "settings/{"):

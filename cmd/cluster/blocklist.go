@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -45,13 +44,11 @@ func readHosts(path string, args []string) (hosts []string, err error) {
 		return nil, usagef("name some hosts, or a --file")
 	}
 	if path != "" {
-		file := os.Stdin
-		if path != "-" {
-			if file, err = os.Open(path); err != nil {
-				return nil, err
-			}
-			defer file.Close()
+		file, err := openInput(path)
+		if err != nil {
+			return nil, err
 		}
+		defer file.Close()
 		if hosts, err = hostlist.Read(file); err != nil {
 			return nil, fmt.Errorf("%s: %w", path, err)
 		}

@@ -16,13 +16,16 @@ import (
 
 func linksCommand() *cobra.Command {
 	return group("links", "Create and manage links",
-		createLinkCommand(), getLinkCommand(), listLinksCommand(), updateLinkCommand(), deleteLinkCommand(), historyCommand(), qrCommand())
+		createLinkCommand(), getLinkCommand(), listLinksCommand(), updateLinkCommand(), deleteLinkCommand(), historyCommand(), linkStatsCommand(), qrCommand())
 }
 
 // linkCommand completes a command whose argument is a link's code or short URL.
 func linkCommand(use, short string, changes bool, run func(ctx context.Context, r *remote, ref client.Ref) error) *cobra.Command {
 	var ref client.Ref
 	command := clientCommand(&cobra.Command{Use: use, Short: short, Args: cobra.ExactArgs(1)}, func(ctx context.Context, r *remote, args []string) error {
+		if len(args) == 0 {
+			return run(ctx, r, ref)
+		}
 		ref.Code = args[0]
 		// No code has a colon, so this is what create printed.
 		if short, err := url.Parse(args[0]); err == nil && short.Host != "" {

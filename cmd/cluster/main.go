@@ -33,7 +33,7 @@ func main() {
 func newRoot() *cobra.Command {
 	root := group("hopring", "Short links, served by a cluster that replicates its own data",
 		devCommand(), serveCommand(), statusCommand(), probeCommand(), removeCommand(), backupCommand(), restoreCommand(),
-		linksCommand(), loginCommand(), usersCommand(), keysCommand(), domainsCommand(), blocklistCommand(),
+		linksCommand(), vanityCommand(), loginCommand(), usersCommand(), keysCommand(), domainsCommand(), blocklistCommand(),
 		settingsCommand(), loadCommand(), versionCommand())
 	root.Long = root.Short + ".\n\nEvery flag is also a variable: --data is HOPRING_DATA."
 	root.SilenceErrors, root.SilenceUsage = true, true
@@ -77,4 +77,12 @@ func action(f func(ctx context.Context, args []string) error) func(*cobra.Comman
 		}
 		return failure{err}
 	}
+}
+
+// openInput opens a file that a command names; - is the standard input.
+func openInput(path string) (*os.File, error) {
+	if path == "-" {
+		return os.Stdin, nil
+	}
+	return os.Open(path)
 }

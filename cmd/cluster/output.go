@@ -47,6 +47,13 @@ func printJSON(v any) error {
 	return out.Encode(v)
 }
 
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
 // say writes a line of progress.
 func say(format string, args ...any) {
 	fmt.Fprintln(os.Stderr, printable(fmt.Sprintf(format, args...)))

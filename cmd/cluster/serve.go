@@ -8,15 +8,18 @@ import (
 	"log/slog"
 	"net"
 	"os"
+	"os/signal"
 	"regexp"
 	"strconv"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"hopring/api"
 	"hopring/internal/auth"
+	"hopring/internal/clicklog"
 	"hopring/internal/route"
 	"hopring/internal/visitor"
 	"hopring/node"
@@ -29,7 +32,7 @@ type serveOptions struct {
 	node.Config
 	listen, secretFile  string
 	tlsCert, tlsKey     string
-	countries           string
+	countries, clickLog string
 	connections         int
 	logLevel, logFormat string
 	minFreeMB           uint32
@@ -68,6 +71,7 @@ HOPRING_ADMIN_KEY is the first admin's API key, read when the cluster is made; w
 	f.StringVar(&o.tlsCert, "tls-cert", "", "serve HTTPS with this PEM certificate, which is read again when it changes")
 	f.StringVar(&o.tlsKey, "tls-key", "", "the key for --tls-cert")
 	f.StringVar(&o.countries, "geoip", "", "a MaxMind-format file that gives visitors' countries")
+	f.StringVar(&o.clickLog, "click-log", "", "append a line of JSON for each click to this file; - for standard output")
 	f.IntVar(&o.connections, "max-connections", 20_000, "refuse HTTP connections beyond this many")
 	f.Uint32Var(&o.minFreeMB, "min-free-mb", 256, "refuse writes when the disk has less than this free")
 	f.DurationVar(&o.drain, "drain", time.Second, "how long to go on answering after SIGTERM, unready, so that balancers notice")
@@ -185,9 +189,16 @@ func (o *serveOptions) makeLog() error {
 func (o *serveOptions) serve(ctx context.Context) (err error) {
 	cfg := api.Config{Version: version(), Log: o.Log, MaxConnections: o.connections}
 	if o.countries != "" {
-		if cfg.Countries, err = visitor.OpenCountries(o.countries); err != nil {
+		if o.Countries, err = visitor.OpenCountries(o.countries); err != nil {
 			return fmt.Errorf("--geoip: %w", err)
 		}
+	}
+	if o.clickLog != "" {
+		signal.Ignore(syscall.SIGPIPE) // Or a reader of the standard output would end the node by leaving.
+		if o.ClickLog, err = clicklog.Open(o.clickLog, o.Log); err != nil {
+			return fmt.Errorf("--click-log: %w", err)
+		}
+		defer o.ClickLog.Close()
 	}
 	if o.tlsCert != "" {
 		if cfg.TLS, err = api.ReloadingTLS(o.tlsCert, o.tlsKey, o.Log); err != nil {

@@ -13,14 +13,28 @@ import (
 )
 
 func statusCommand() *cobra.Command {
-	return clientCommand(&cobra.Command{Use: "status", Short: "Show the nodes, the shards, and what the cluster can survive now"},
-		func(ctx context.Context, r *remote, _ []string) error {
-			status, err := r.Status(ctx)
+	var withHot bool
+	command := clientCommand(&cobra.Command{Use: "status", Short: "Show the nodes, the shards, and what the cluster can survive now"},
+		func(ctx context.Context, r *remote, _ []string) (err error) {
+			var s struct {
+				*client.Status
+				Hot *client.Hot `json:"hot,omitempty"`
+			}
+			if s.Status, err = r.Status(ctx); err == nil && withHot {
+				s.Hot, err = r.Hot(ctx)
+			}
 			if err != nil {
 				return err
 			}
-			return r.print(status, func() { printStatus(status) })
+			return r.print(s, func() {
+				if printStatus(s.Status); withHot {
+					fmt.Println()
+					printHot(s.Hot)
+				}
+			})
 		})
+	command.Flags().BoolVar(&withHot, "hot", false, "add the hottest links and shards of the last minute")
+	return command
 }
 
 func printStatus(s *client.Status) {

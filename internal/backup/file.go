@@ -58,8 +58,13 @@ func (w *Writer) Links(links *pb.Holdings) error {
 	return err
 }
 
-// Finish adds the control state and the checksum.
-func (w *Writer) Finish(control *pb.ControlData) error {
+// Finish adds the vanity files, the control state and the checksum.
+func (w *Writer) Finish(control *pb.ControlData, files ...*pb.VanityFile) error {
+	for _, f := range files {
+		if _, err := protodelim.MarshalTo(w.frames, &pb.BackupFrame{VanityFile: f}); err != nil {
+			return err
+		}
+	}
 	if _, err := protodelim.MarshalTo(w.frames, &pb.BackupFrame{Control: control}); err != nil {
 		return err
 	}
@@ -79,13 +84,13 @@ type Summary struct {
 
 // Check reads a whole file of the given size, and says what is in it or what is wrong with it.
 func Check(file io.ReaderAt, size int64) (Summary, error) {
-	s, _, err := Read(file, size, func(*pb.Holdings) error { return nil })
+	s, _, err := Read(file, size, func(*pb.BackupFrame) error { return nil })
 	return s, err
 }
 
-// Read hands the links to use, in frames, and returns the control state. Only
+// Read hands use each frame but the last, and returns the control state. Only
 // its return says that the file is whole, so Check first what must not be half used.
-func Read(file io.ReaderAt, size int64, use func(*pb.Holdings) error) (Summary, *pb.ControlData, error) {
+func Read(file io.ReaderAt, size int64, use func(*pb.BackupFrame) error) (Summary, *pb.ControlData, error) {
 	var format int
 	if _, err := fmt.Fscanf(io.NewSectionReader(file, 0, min(size, 64)), header, &format); err != nil {
 		return Summary{}, nil, errors.New("this is not a Hopring backup; give a file that `hopring backup` wrote")
@@ -103,9 +108,9 @@ func Read(file io.ReaderAt, size int64, use func(*pb.Holdings) error) (Summary, 
 		return Summary{}, nil, err
 	}
 	s := Summary{Checksum: hex.EncodeToString(want), Bytes: size}
-	control, err := readFrames(body, func(links *pb.Holdings) error {
-		s.Links += Count(links)
-		return use(links)
+	control, err := readFrames(body, func(frame *pb.BackupFrame) error {
+		s.Links += Count(frame.Links)
+		return use(frame)
 	})
 	if err == nil && !bytes.Equal(sum.Sum(nil), want) {
 		err = ErrDamaged
@@ -113,7 +118,7 @@ func Read(file io.ReaderAt, size int64, use func(*pb.Holdings) error) (Summary, 
 	return s, control, err
 }
 
-func readFrames(body io.Reader, use func(*pb.Holdings) error) (*pb.ControlData, error) {
+func readFrames(body io.Reader, use func(*pb.BackupFrame) error) (*pb.ControlData, error) {
 	stream, err := zstd.NewReader(body, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxFrame))
 	if err != nil {
 		return nil, err
@@ -131,7 +136,7 @@ func readFrames(body io.Reader, use func(*pb.Holdings) error) (*pb.ControlData, 
 			}
 			return frame.Control, nil
 		}
-		if err := use(frame.Links); err != nil {
+		if err := use(frame); err != nil {
 			return nil, err
 		}
 	}

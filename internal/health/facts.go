@@ -16,6 +16,7 @@ import (
 // Facts is what one node could find out.
 type Facts struct {
 	Cluster *pb.Cluster
+	Vanity  *pb.Vanity
 	// Reports has an entry for each member that answered.
 	Reports map[string]*pb.Report
 	// Down is how long each of the others has been out of touch.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"hopring/internal/wire"
 	"hopring/ring"
@@ -36,6 +37,11 @@ func (f *Facts) summary(s *wire.Status, groups []Group) []string {
 	for _, n := range s.Nodes {
 		if n.Incoming > 0 && n.State == wire.Alive && s.Writable {
 			say("%s is taking %s. No action needed.", n.Name, plural(n.Incoming, "shard"))
+		}
+	}
+	for _, e := range f.Vanity.GetEnvironments() {
+		if failure := e.Source.GetFailure(); failure != "" {
+			say("The vanity source of %s has been failing since %s: %s. The last good version goes on.", e.Name, time.UnixMilli(e.Source.FailingSince).UTC().Format(time.RFC3339), failure)
 		}
 	}
 	return append(lines, f.outlook(s, groups))

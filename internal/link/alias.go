@@ -30,13 +30,18 @@ func ParseAlias(raw string) (string, error) {
 	if strings.HasSuffix(alias, ".") {
 		return "", errors.New("may not end in a full stop, which is taken for the end of a sentence")
 	}
+	return alias, CheckNotOwn(alias)
+}
+
+// CheckNotOwn refuses a path, without its leading slash, that is one of Hopring's own.
+func CheckNotOwn(alias string) error {
 	path := "/" + string(AppendFolded(nil, []byte(alias)))
 	for _, own := range OwnPaths {
 		if strings.HasPrefix(path, own) {
-			return "", fmt.Errorf("paths under %s are Hopring's own; choose another", own)
+			return fmt.Errorf("paths under %s are Hopring's own; choose another", own)
 		}
 	}
-	return alias, nil
+	return nil
 }
 
 func checkSegment(segment string) error {

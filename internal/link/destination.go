@@ -35,6 +35,18 @@ func ParseDestination(raw string, schemes []string) (*pb.Target, error) {
 			return nil, err
 		}
 	}
+	return newTarget(url, location)
+}
+
+// ParseQuery checks a query, with its leading ?, by the rules for the text of a destination.
+func ParseQuery(query string) (*pb.Target, error) {
+	if err := checkText(query); err != nil {
+		return nil, err
+	}
+	return newTarget(query, query)
+}
+
+func newTarget(url, location string) (*pb.Target, error) {
 	switch location = escape(location); {
 	case len(location) > MaxLocation:
 		return nil, fmt.Errorf("too long: %d bytes once escaped, and the limit is %d", len(location), MaxLocation)
@@ -106,11 +118,14 @@ func withASCIIHost(url, rest string) (string, error) {
 	if strings.Contains(authority, "@") {
 		return "", errors.New("has user info (text before an @ in the host), which can disguise the real host; remove it")
 	}
+	if isPlainHost(authority) && !strings.Contains(authority, "xn--") {
+		return url, nil
+	}
 	start := len(url) - len(rest)
 	// The parser refuses no path, query or fragment, so it need not read them.
 	parsed, err := whatwg.Parse(url[:start+len(authority)] + "/")
 	if err != nil {
-		return "", fmt.Errorf("%q is not a valid host and port", clip(authority))
+		return "", fmt.Errorf("%q is not a valid host and port", Clip(authority))
 	}
 	host := before(authority, ":")
 	if isASCII(host) {
@@ -127,8 +142,8 @@ func before(s, stops string) string {
 	return s
 }
 
-// clip shortens users' text for a message.
-func clip(s string) string {
+// Clip shortens users' text for a message.
+func Clip(s string) string {
 	const most = 80
 	if len(s) <= most {
 		return s

@@ -14,7 +14,7 @@ func TestDestinations(t *testing.T) {
 	for _, c := range linktest.Destinations(t) {
 		d, err := ParseDestination(c.URL, defaultSchemes)
 		if (err != nil) != (c.Location == "") || Location(d) != c.Location {
-			t.Errorf("%s: got %q, %v; want %q", c.ID, clip(Location(d)), err, clip(c.Location))
+			t.Errorf("%s: got %q, %v; want %q", c.ID, Clip(Location(d)), err, Clip(c.Location))
 		}
 	}
 }
@@ -38,7 +38,7 @@ func TestRefusalsNameTheCause(t *testing.T) {
 		"tel:" + strings.Repeat("1", 1<<15): "too long",
 	} {
 		if _, err := ParseDestination(url, append(defaultSchemes, "javascript")); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("%q: got %v, want %q", clip(url), err, want)
+			t.Errorf("%q: got %v, want %q", Clip(url), err, want)
 		}
 	}
 }

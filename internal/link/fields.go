@@ -33,7 +33,7 @@ func parseTime(text string, timeOfDay time.Duration) (int64, error) {
 	if err != nil {
 		day, err := time.Parse(time.DateOnly, text)
 		if err != nil {
-			return 0, fmt.Errorf(`%q is not a time; write 2030-12-31 or 2030-12-31T18:00:00Z, or null for none`, clip(text))
+			return 0, fmt.Errorf(`%q is not a time; write 2030-12-31 or 2030-12-31T18:00:00Z, or null for none`, Clip(text))
 		}
 		at = day.Add(timeOfDay)
 	}
@@ -64,7 +64,7 @@ func ParseTags(raw []string) ([]string, error) {
 	for _, tag := range raw {
 		tag = strings.TrimSpace(tag)
 		if n := utf8.RuneCountInString(tag); n == 0 || n > MaxTag {
-			return nil, fmt.Errorf("%q has %d characters; use 1 to %d", clip(tag), n, MaxTag)
+			return nil, fmt.Errorf("%q has %d characters; use 1 to %d", Clip(tag), n, MaxTag)
 		}
 		if !slices.Contains(tags, tag) {
 			tags = append(tags, tag)

@@ -10,8 +10,8 @@ import (
 	"hopring/internal/pb"
 )
 
-// maxHost is the longest name that DNS has.
-const maxHost = 253
+// MaxHost is the longest name that DNS has.
+const MaxHost = 253
 
 // ParseHost returns a host as a browser would look it up: in lower case and
 // punycode, unescaped, with no final dot, and an IP address in its usual form.
@@ -19,11 +19,11 @@ func ParseHost(text string) (string, error) {
 	if address, err := netip.ParseAddr(text); err == nil && address.Is6() {
 		text = "[" + text + "]"
 	}
-	if host := Host("http://" + text); host != "" && len(host) <= maxHost && !strings.ContainsAny(text, "/?#@*,;'\"\\\t\r\n") && !strings.Contains("."+host, "..") &&
+	if host := Host("http://" + text); host != "" && len(host) <= MaxHost && !strings.ContainsAny(text, "/?#@*,;'\"\\\t\r\n") && !strings.Contains("."+host, "..") &&
 		(!strings.Contains(text, ":") || strings.HasSuffix(text, "]")) {
 		return host, nil
 	}
-	return "", fmt.Errorf("%q is not a host; write one like example.com, with no scheme, port or path", clip(text))
+	return "", fmt.Errorf("%q is not a host; write one like example.com, with no scheme, port or path", Clip(text))
 }
 
 // Host returns the host that a Location leads to, as ParseHost spells it, or nothing if it has none.
@@ -41,9 +41,7 @@ func Split(location string) (host, port, path string) {
 	rest = strings.TrimLeft(rest, "/")
 	authority := before(rest, "/?#\\")
 	path = before(rest[len(authority):], "?#")
-	// Nearly every host is plain, and the parser would cost a cold redirect more than the rest of its work.
-	if last := strings.LastIndexByte(authority, '.') + 1; last < len(authority) && authority[last] > '9' &&
-		strings.Trim(authority, "abcdefghijklmnopqrstuvwxyz0123456789-.") == "" {
+	if isPlainHost(authority) {
 		return authority, "", path
 	}
 	parsed, err := whatwg.Parse("http://" + authority + "/")
@@ -55,6 +53,13 @@ func Split(location string) (host, port, path string) {
 		host = address.Unmap().String()
 	}
 	return host, parsed.Port(), path
+}
+
+// isPlainHost reports whether a host is spelled as the parser would spell it.
+// Nearly all are, and the parser would cost a cold redirect more than the rest of its work.
+func isPlainHost(host string) bool {
+	last := strings.LastIndexByte(host, '.') + 1
+	return last < len(host) && host[last] > '9' && strings.Trim(host, "abcdefghijklmnopqrstuvwxyz0123456789-.") == ""
 }
 
 // Locations returns everywhere that l can lead.

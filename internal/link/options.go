@@ -19,6 +19,7 @@ const (
 	MaxVariants = 20
 	// MaxChoices bounds the bytes of all of a link's rules, and again of its variants.
 	MaxChoices     = 64 << 10
+	MaxWeight      = 1_000_000
 	maxVariantName = 50
 )
 
@@ -68,16 +69,17 @@ func ParseStatus(status int) (uint32, error) {
 }
 
 // Choose returns where the link under key sends a visitor: the first rule that matches, else a variant, else its URL.
-func Choose(key string, l *pb.Link, v Visitor) Destination {
+func Choose(key string, l *pb.Link, v Visitor) (to Destination, variant string) {
 	for _, rule := range l.Rules {
 		if matches(rule, v) {
-			return rule.To
+			return rule.To, ""
 		}
 	}
 	if len(l.Variants) > 0 {
-		return Pick(l.Variants, v.Lot(key)).To
+		picked := Pick(l.Variants, v.Lot(key))
+		return picked.To, picked.Name
 	}
-	return l
+	return l, ""
 }
 
 func matches(r *pb.Rule, v Visitor) bool {
@@ -116,20 +118,20 @@ func ParseRule(devices, languages, countries []string) (*pb.Rule, error) {
 	r := &pb.Rule{}
 	for _, device := range devices {
 		if r.Devices = append(r.Devices, strings.ToLower(device)); !slices.Contains(Devices, strings.ToLower(device)) {
-			return nil, fmt.Errorf("%q is not a device; they are %s", clip(device), strings.Join(Devices, ", "))
+			return nil, fmt.Errorf("%q is not a device; they are %s", Clip(device), strings.Join(Devices, ", "))
 		}
 	}
 	for _, name := range languages {
 		tag, err := language.Parse(name)
 		if err != nil {
-			return nil, fmt.Errorf("%q is not a language; write one like de or pt-BR", clip(name))
+			return nil, fmt.Errorf("%q is not a language; write one like de or pt-BR", Clip(name))
 		}
 		r.Languages = append(r.Languages, tag.String())
 	}
 	for _, name := range countries {
 		region, err := language.ParseRegion(name)
 		if region = region.Canonicalize(); err != nil || !region.IsCountry() {
-			return nil, fmt.Errorf("%q is not a country; write its two letters, like DE", clip(name))
+			return nil, fmt.Errorf("%q is not a country; write its two letters, like DE", Clip(name))
 		}
 		r.Countries = append(r.Countries, region.String())
 	}
@@ -145,7 +147,7 @@ func CheckVariants(variants []*pb.Variant) error {
 	for _, v := range variants {
 		switch n := utf8.RuneCountInString(v.Name); {
 		case n == 0 || n > maxVariantName:
-			return fmt.Errorf("the name %q has %d characters; use 1 to %d", clip(v.Name), n, maxVariantName)
+			return fmt.Errorf("the name %q has %d characters; use 1 to %d", Clip(v.Name), n, maxVariantName)
 		case names[v.Name]:
 			return fmt.Errorf("two are named %q", v.Name)
 		}

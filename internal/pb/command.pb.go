@@ -36,7 +36,7 @@ const (
 	Outcome_OUTCOME_KEY_MISUSED Outcome = 6
 	// Result.reason says why.
 	Outcome_OUTCOME_REFUSED Outcome = 7
-	// The link has none of the ETags in If-Match.
+	// The link or environment has none of the ETags in If-Match.
 	Outcome_OUTCOME_CHANGED Outcome = 8
 	Outcome_OUTCOME_USED_UP Outcome = 9
 )
@@ -102,6 +102,7 @@ const (
 	Restore_BEGIN   Restore_Phase = 0
 	Restore_ABANDON Restore_Phase = 1
 	Restore_FINISH  Restore_Phase = 2
+	Restore_FILE    Restore_Phase = 3
 )
 
 // Enum value maps for Restore_Phase.
@@ -110,11 +111,13 @@ var (
 		0: "BEGIN",
 		1: "ABANDON",
 		2: "FINISH",
+		3: "FILE",
 	}
 	Restore_Phase_value = map[string]int32{
 		"BEGIN":   0,
 		"ABANDON": 1,
 		"FINISH":  2,
+		"FILE":    3,
 	}
 )
 
@@ -142,7 +145,7 @@ func (x Restore_Phase) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Restore_Phase.Descriptor instead.
 func (Restore_Phase) EnumDescriptor() ([]byte, []int) {
-	return file_command_proto_rawDescGZIP(), []int{18, 0}
+	return file_command_proto_rawDescGZIP(), []int{16, 0}
 }
 
 // Batch is one log entry: the commands that one sender had ready for one group.
@@ -243,6 +246,7 @@ type Command struct {
 	//	*Command_PutHoldings
 	//	*Command_SpendVisit
 	//	*Command_Purge
+	//	*Command_ForgetDays
 	//	*Command_LeaseIds
 	//	*Command_AddMember
 	//	*Command_DescribeMember
@@ -260,6 +264,7 @@ type Command struct {
 	//	*Command_SetDomain
 	//	*Command_DeleteDomain
 	//	*Command_ChangeBlocklist
+	//	*Command_Vanity
 	Op            isCommand_Op `protobuf_oneof:"op"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -360,6 +365,15 @@ func (x *Command) GetPurge() *Purge {
 	if x != nil {
 		if x, ok := x.Op.(*Command_Purge); ok {
 			return x.Purge
+		}
+	}
+	return nil
+}
+
+func (x *Command) GetForgetDays() *Purge {
+	if x != nil {
+		if x, ok := x.Op.(*Command_ForgetDays); ok {
+			return x.ForgetDays
 		}
 	}
 	return nil
@@ -518,6 +532,15 @@ func (x *Command) GetChangeBlocklist() *ChangeBlocklist {
 	return nil
 }
 
+func (x *Command) GetVanity() *VanityCommand {
+	if x != nil {
+		if x, ok := x.Op.(*Command_Vanity); ok {
+			return x.Vanity
+		}
+	}
+	return nil
+}
+
 type isCommand_Op interface {
 	isCommand_Op()
 }
@@ -548,6 +571,11 @@ type Command_SpendVisit struct {
 
 type Command_Purge struct {
 	Purge *Purge `protobuf:"bytes,7,opt,name=purge,proto3,oneof"`
+}
+
+type Command_ForgetDays struct {
+	// Deletes the links' days before that of the time.
+	ForgetDays *Purge `protobuf:"bytes,8,opt,name=forget_days,json=forgetDays,proto3,oneof"`
 }
 
 type Command_LeaseIds struct {
@@ -621,6 +649,10 @@ type Command_ChangeBlocklist struct {
 	ChangeBlocklist *ChangeBlocklist `protobuf:"bytes,48,opt,name=change_blocklist,json=changeBlocklist,proto3,oneof"`
 }
 
+type Command_Vanity struct {
+	Vanity *VanityCommand `protobuf:"bytes,49,opt,name=vanity,proto3,oneof"`
+}
+
 func (*Command_CreateLink) isCommand_Op() {}
 
 func (*Command_UpdateLink) isCommand_Op() {}
@@ -634,6 +666,8 @@ func (*Command_PutHoldings) isCommand_Op() {}
 func (*Command_SpendVisit) isCommand_Op() {}
 
 func (*Command_Purge) isCommand_Op() {}
+
+func (*Command_ForgetDays) isCommand_Op() {}
 
 func (*Command_LeaseIds) isCommand_Op() {}
 
@@ -668,6 +702,8 @@ func (*Command_SetDomain) isCommand_Op() {}
 func (*Command_DeleteDomain) isCommand_Op() {}
 
 func (*Command_ChangeBlocklist) isCommand_Op() {}
+
+func (*Command_Vanity) isCommand_Op() {}
 
 type CreateLink struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -1192,111 +1228,6 @@ func (x *ChangeBlocklist) GetRemove() []string {
 	return nil
 }
 
-type AddClicks struct {
-	state protoimpl.MessageState `protogen:"open.v1"`
-	// Sorted by key.
-	Clicks        []*Clicks `protobuf:"bytes,1,rep,name=clicks,proto3" json:"clicks,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *AddClicks) Reset() {
-	*x = AddClicks{}
-	mi := &file_command_proto_msgTypes[11]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *AddClicks) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*AddClicks) ProtoMessage() {}
-
-func (x *AddClicks) ProtoReflect() protoreflect.Message {
-	mi := &file_command_proto_msgTypes[11]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use AddClicks.ProtoReflect.Descriptor instead.
-func (*AddClicks) Descriptor() ([]byte, []int) {
-	return file_command_proto_rawDescGZIP(), []int{11}
-}
-
-func (x *AddClicks) GetClicks() []*Clicks {
-	if x != nil {
-		return x.Clicks
-	}
-	return nil
-}
-
-type Clicks struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Key           []byte                 `protobuf:"bytes,1,opt,name=key,proto3" json:"key,omitempty"`
-	Nonce         uint32                 `protobuf:"fixed32,2,opt,name=nonce,proto3" json:"nonce,omitempty"`
-	Count         uint64                 `protobuf:"varint,3,opt,name=count,proto3" json:"count,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *Clicks) Reset() {
-	*x = Clicks{}
-	mi := &file_command_proto_msgTypes[12]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *Clicks) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*Clicks) ProtoMessage() {}
-
-func (x *Clicks) ProtoReflect() protoreflect.Message {
-	mi := &file_command_proto_msgTypes[12]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use Clicks.ProtoReflect.Descriptor instead.
-func (*Clicks) Descriptor() ([]byte, []int) {
-	return file_command_proto_rawDescGZIP(), []int{12}
-}
-
-func (x *Clicks) GetKey() []byte {
-	if x != nil {
-		return x.Key
-	}
-	return nil
-}
-
-func (x *Clicks) GetNonce() uint32 {
-	if x != nil {
-		return x.Nonce
-	}
-	return 0
-}
-
-func (x *Clicks) GetCount() uint64 {
-	if x != nil {
-		return x.Count
-	}
-	return 0
-}
-
 type LeaseIDs struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Count         uint64                 `protobuf:"varint,1,opt,name=count,proto3" json:"count,omitempty"`
@@ -1306,7 +1237,7 @@ type LeaseIDs struct {
 
 func (x *LeaseIDs) Reset() {
 	*x = LeaseIDs{}
-	mi := &file_command_proto_msgTypes[13]
+	mi := &file_command_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1318,7 +1249,7 @@ func (x *LeaseIDs) String() string {
 func (*LeaseIDs) ProtoMessage() {}
 
 func (x *LeaseIDs) ProtoReflect() protoreflect.Message {
-	mi := &file_command_proto_msgTypes[13]
+	mi := &file_command_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1331,7 +1262,7 @@ func (x *LeaseIDs) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LeaseIDs.ProtoReflect.Descriptor instead.
 func (*LeaseIDs) Descriptor() ([]byte, []int) {
-	return file_command_proto_rawDescGZIP(), []int{13}
+	return file_command_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *LeaseIDs) GetCount() uint64 {
@@ -1352,7 +1283,7 @@ type AddMember struct {
 
 func (x *AddMember) Reset() {
 	*x = AddMember{}
-	mi := &file_command_proto_msgTypes[14]
+	mi := &file_command_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1364,7 +1295,7 @@ func (x *AddMember) String() string {
 func (*AddMember) ProtoMessage() {}
 
 func (x *AddMember) ProtoReflect() protoreflect.Message {
-	mi := &file_command_proto_msgTypes[14]
+	mi := &file_command_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1377,7 +1308,7 @@ func (x *AddMember) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AddMember.ProtoReflect.Descriptor instead.
 func (*AddMember) Descriptor() ([]byte, []int) {
-	return file_command_proto_rawDescGZIP(), []int{14}
+	return file_command_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *AddMember) GetMember() *Member {
@@ -1404,7 +1335,7 @@ type MarkDead struct {
 
 func (x *MarkDead) Reset() {
 	*x = MarkDead{}
-	mi := &file_command_proto_msgTypes[15]
+	mi := &file_command_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1416,7 +1347,7 @@ func (x *MarkDead) String() string {
 func (*MarkDead) ProtoMessage() {}
 
 func (x *MarkDead) ProtoReflect() protoreflect.Message {
-	mi := &file_command_proto_msgTypes[15]
+	mi := &file_command_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1429,7 +1360,7 @@ func (x *MarkDead) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MarkDead.ProtoReflect.Descriptor instead.
 func (*MarkDead) Descriptor() ([]byte, []int) {
-	return file_command_proto_rawDescGZIP(), []int{15}
+	return file_command_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *MarkDead) GetNodes() []string {
@@ -1457,7 +1388,7 @@ type Leave struct {
 
 func (x *Leave) Reset() {
 	*x = Leave{}
-	mi := &file_command_proto_msgTypes[16]
+	mi := &file_command_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1469,7 +1400,7 @@ func (x *Leave) String() string {
 func (*Leave) ProtoMessage() {}
 
 func (x *Leave) ProtoReflect() protoreflect.Message {
-	mi := &file_command_proto_msgTypes[16]
+	mi := &file_command_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1482,7 +1413,7 @@ func (x *Leave) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Leave.ProtoReflect.Descriptor instead.
 func (*Leave) Descriptor() ([]byte, []int) {
-	return file_command_proto_rawDescGZIP(), []int{16}
+	return file_command_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Leave) GetNode() string {
@@ -1510,7 +1441,7 @@ type SetSetting struct {
 
 func (x *SetSetting) Reset() {
 	*x = SetSetting{}
-	mi := &file_command_proto_msgTypes[17]
+	mi := &file_command_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1522,7 +1453,7 @@ func (x *SetSetting) String() string {
 func (*SetSetting) ProtoMessage() {}
 
 func (x *SetSetting) ProtoReflect() protoreflect.Message {
-	mi := &file_command_proto_msgTypes[17]
+	mi := &file_command_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1535,7 +1466,7 @@ func (x *SetSetting) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SetSetting.ProtoReflect.Descriptor instead.
 func (*SetSetting) Descriptor() ([]byte, []int) {
-	return file_command_proto_rawDescGZIP(), []int{17}
+	return file_command_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *SetSetting) GetName() string {
@@ -1557,15 +1488,17 @@ type Restore struct {
 	Phase    Restore_Phase          `protobuf:"varint,1,opt,name=phase,proto3,enum=hopring.Restore_Phase" json:"phase,omitempty"`
 	Checksum string                 `protobuf:"bytes,2,opt,name=checksum,proto3" json:"checksum,omitempty"`
 	// For FINISH.
-	Data          *ControlData `protobuf:"bytes,3,opt,name=data,proto3" json:"data,omitempty"`
-	CodeKey       []byte       `protobuf:"bytes,4,opt,name=code_key,json=codeKey,proto3" json:"code_key,omitempty"`
+	Data    *ControlData `protobuf:"bytes,3,opt,name=data,proto3" json:"data,omitempty"`
+	CodeKey []byte       `protobuf:"bytes,4,opt,name=code_key,json=codeKey,proto3" json:"code_key,omitempty"`
+	// For FILE.
+	File          *VanityFile `protobuf:"bytes,5,opt,name=file,proto3" json:"file,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Restore) Reset() {
 	*x = Restore{}
-	mi := &file_command_proto_msgTypes[18]
+	mi := &file_command_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1577,7 +1510,7 @@ func (x *Restore) String() string {
 func (*Restore) ProtoMessage() {}
 
 func (x *Restore) ProtoReflect() protoreflect.Message {
-	mi := &file_command_proto_msgTypes[18]
+	mi := &file_command_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1590,7 +1523,7 @@ func (x *Restore) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Restore.ProtoReflect.Descriptor instead.
 func (*Restore) Descriptor() ([]byte, []int) {
-	return file_command_proto_rawDescGZIP(), []int{18}
+	return file_command_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Restore) GetPhase() Restore_Phase {
@@ -1621,21 +1554,27 @@ func (x *Restore) GetCodeKey() []byte {
 	return nil
 }
 
-// Holding is all that a shard has under one key, in a form that fits any number of shards.
+func (x *Restore) GetFile() *VanityFile {
+	if x != nil {
+		return x.File
+	}
+	return nil
+}
+
+// Holding is the links under one key, in a form that fits any number of shards.
 type Holding struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
 	Key    []byte                 `protobuf:"bytes,1,opt,name=key,proto3" json:"key,omitempty"`
 	Bucket *Bucket                `protobuf:"bytes,2,opt,name=bucket,proto3" json:"bucket,omitempty"`
-	// These two have one for each link of the bucket.
-	Clicks        []uint64   `protobuf:"varint,3,rep,packed,name=clicks,proto3" json:"clicks,omitempty"`
-	Histories     []*History `protobuf:"bytes,4,rep,name=histories,proto3" json:"histories,omitempty"`
+	// One for each link of the bucket.
+	Histories     []*History `protobuf:"bytes,3,rep,name=histories,proto3" json:"histories,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Holding) Reset() {
 	*x = Holding{}
-	mi := &file_command_proto_msgTypes[19]
+	mi := &file_command_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1647,7 +1586,7 @@ func (x *Holding) String() string {
 func (*Holding) ProtoMessage() {}
 
 func (x *Holding) ProtoReflect() protoreflect.Message {
-	mi := &file_command_proto_msgTypes[19]
+	mi := &file_command_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1660,7 +1599,7 @@ func (x *Holding) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Holding.ProtoReflect.Descriptor instead.
 func (*Holding) Descriptor() ([]byte, []int) {
-	return file_command_proto_rawDescGZIP(), []int{19}
+	return file_command_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Holding) GetKey() []byte {
@@ -1677,13 +1616,6 @@ func (x *Holding) GetBucket() *Bucket {
 	return nil
 }
 
-func (x *Holding) GetClicks() []uint64 {
-	if x != nil {
-		return x.Clicks
-	}
-	return nil
-}
-
 func (x *Holding) GetHistories() []*History {
 	if x != nil {
 		return x.Histories
@@ -1694,13 +1626,14 @@ func (x *Holding) GetHistories() []*History {
 type Holdings struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Holdings      []*Holding             `protobuf:"bytes,1,rep,name=holdings,proto3" json:"holdings,omitempty"`
+	Ledgers       []*Ledger              `protobuf:"bytes,2,rep,name=ledgers,proto3" json:"ledgers,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Holdings) Reset() {
 	*x = Holdings{}
-	mi := &file_command_proto_msgTypes[20]
+	mi := &file_command_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1712,7 +1645,7 @@ func (x *Holdings) String() string {
 func (*Holdings) ProtoMessage() {}
 
 func (x *Holdings) ProtoReflect() protoreflect.Message {
-	mi := &file_command_proto_msgTypes[20]
+	mi := &file_command_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1725,12 +1658,19 @@ func (x *Holdings) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Holdings.ProtoReflect.Descriptor instead.
 func (*Holdings) Descriptor() ([]byte, []int) {
-	return file_command_proto_rawDescGZIP(), []int{20}
+	return file_command_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Holdings) GetHoldings() []*Holding {
 	if x != nil {
 		return x.Holdings
+	}
+	return nil
+}
+
+func (x *Holdings) GetLedgers() []*Ledger {
+	if x != nil {
+		return x.Ledgers
 	}
 	return nil
 }
@@ -1744,13 +1684,14 @@ type ControlData struct {
 	Domains       []*Domain              `protobuf:"bytes,4,rep,name=domains,proto3" json:"domains,omitempty"`
 	Blocklist     []string               `protobuf:"bytes,5,rep,name=blocklist,proto3" json:"blocklist,omitempty"`
 	VisitorKey    []byte                 `protobuf:"bytes,6,opt,name=visitor_key,json=visitorKey,proto3" json:"visitor_key,omitempty"`
+	Vanity        *Vanity                `protobuf:"bytes,7,opt,name=vanity,proto3" json:"vanity,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ControlData) Reset() {
 	*x = ControlData{}
-	mi := &file_command_proto_msgTypes[21]
+	mi := &file_command_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1762,7 +1703,7 @@ func (x *ControlData) String() string {
 func (*ControlData) ProtoMessage() {}
 
 func (x *ControlData) ProtoReflect() protoreflect.Message {
-	mi := &file_command_proto_msgTypes[21]
+	mi := &file_command_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1775,7 +1716,7 @@ func (x *ControlData) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ControlData.ProtoReflect.Descriptor instead.
 func (*ControlData) Descriptor() ([]byte, []int) {
-	return file_command_proto_rawDescGZIP(), []int{21}
+	return file_command_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *ControlData) GetSettings() map[string]string {
@@ -1820,18 +1761,26 @@ func (x *ControlData) GetVisitorKey() []byte {
 	return nil
 }
 
-// BackupFrame is one piece of a backup. The frames of links come first, then one of control.
+func (x *ControlData) GetVanity() *Vanity {
+	if x != nil {
+		return x.Vanity
+	}
+	return nil
+}
+
+// BackupFrame is one piece of a backup. It has one of its fields, and the frame of control comes last.
 type BackupFrame struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Links         *Holdings              `protobuf:"bytes,1,opt,name=links,proto3" json:"links,omitempty"`
 	Control       *ControlData           `protobuf:"bytes,2,opt,name=control,proto3" json:"control,omitempty"`
+	VanityFile    *VanityFile            `protobuf:"bytes,3,opt,name=vanity_file,json=vanityFile,proto3" json:"vanity_file,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *BackupFrame) Reset() {
 	*x = BackupFrame{}
-	mi := &file_command_proto_msgTypes[22]
+	mi := &file_command_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1843,7 +1792,7 @@ func (x *BackupFrame) String() string {
 func (*BackupFrame) ProtoMessage() {}
 
 func (x *BackupFrame) ProtoReflect() protoreflect.Message {
-	mi := &file_command_proto_msgTypes[22]
+	mi := &file_command_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1856,7 +1805,7 @@ func (x *BackupFrame) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BackupFrame.ProtoReflect.Descriptor instead.
 func (*BackupFrame) Descriptor() ([]byte, []int) {
-	return file_command_proto_rawDescGZIP(), []int{22}
+	return file_command_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *BackupFrame) GetLinks() *Holdings {
@@ -1873,21 +1822,29 @@ func (x *BackupFrame) GetControl() *ControlData {
 	return nil
 }
 
+func (x *BackupFrame) GetVanityFile() *VanityFile {
+	if x != nil {
+		return x.VanityFile
+	}
+	return nil
+}
+
 type Result struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
 	Outcome Outcome                `protobuf:"varint,1,opt,name=outcome,proto3,enum=hopring.Outcome" json:"outcome,omitempty"`
 	// Left out when it is the link that the command carried.
-	Link          *Link  `protobuf:"bytes,2,opt,name=link,proto3" json:"link,omitempty"`
-	Clicks        uint64 `protobuf:"varint,3,opt,name=clicks,proto3" json:"clicks,omitempty"`
-	FirstId       uint64 `protobuf:"varint,4,opt,name=first_id,json=firstId,proto3" json:"first_id,omitempty"`
-	Reason        string `protobuf:"bytes,5,opt,name=reason,proto3" json:"reason,omitempty"`
+	Link          *Link          `protobuf:"bytes,2,opt,name=link,proto3" json:"link,omitempty"`
+	Clicks        uint64         `protobuf:"varint,3,opt,name=clicks,proto3" json:"clicks,omitempty"`
+	FirstId       uint64         `protobuf:"varint,4,opt,name=first_id,json=firstId,proto3" json:"first_id,omitempty"`
+	Reason        string         `protobuf:"bytes,5,opt,name=reason,proto3" json:"reason,omitempty"`
+	Vanity        *VanityOutcome `protobuf:"bytes,6,opt,name=vanity,proto3" json:"vanity,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Result) Reset() {
 	*x = Result{}
-	mi := &file_command_proto_msgTypes[23]
+	mi := &file_command_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1899,7 +1856,7 @@ func (x *Result) String() string {
 func (*Result) ProtoMessage() {}
 
 func (x *Result) ProtoReflect() protoreflect.Message {
-	mi := &file_command_proto_msgTypes[23]
+	mi := &file_command_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1912,7 +1869,7 @@ func (x *Result) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Result.ProtoReflect.Descriptor instead.
 func (*Result) Descriptor() ([]byte, []int) {
-	return file_command_proto_rawDescGZIP(), []int{23}
+	return file_command_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *Result) GetOutcome() Outcome {
@@ -1950,6 +1907,13 @@ func (x *Result) GetReason() string {
 	return ""
 }
 
+func (x *Result) GetVanity() *VanityOutcome {
+	if x != nil {
+		return x.Vanity
+	}
+	return nil
+}
+
 // Answer is what a batch came to.
 type Answer struct {
 	state    protoimpl.MessageState `protogen:"open.v1"`
@@ -1964,7 +1928,7 @@ type Answer struct {
 
 func (x *Answer) Reset() {
 	*x = Answer{}
-	mi := &file_command_proto_msgTypes[24]
+	mi := &file_command_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1976,7 +1940,7 @@ func (x *Answer) String() string {
 func (*Answer) ProtoMessage() {}
 
 func (x *Answer) ProtoReflect() protoreflect.Message {
-	mi := &file_command_proto_msgTypes[24]
+	mi := &file_command_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1989,7 +1953,7 @@ func (x *Answer) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Answer.ProtoReflect.Descriptor instead.
 func (*Answer) Descriptor() ([]byte, []int) {
-	return file_command_proto_rawDescGZIP(), []int{24}
+	return file_command_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *Answer) GetSequence() uint64 {
@@ -2032,7 +1996,7 @@ type Sender struct {
 
 func (x *Sender) Reset() {
 	*x = Sender{}
-	mi := &file_command_proto_msgTypes[25]
+	mi := &file_command_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2044,7 +2008,7 @@ func (x *Sender) String() string {
 func (*Sender) ProtoMessage() {}
 
 func (x *Sender) ProtoReflect() protoreflect.Message {
-	mi := &file_command_proto_msgTypes[25]
+	mi := &file_command_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2057,7 +2021,7 @@ func (x *Sender) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Sender.ProtoReflect.Descriptor instead.
 func (*Sender) Descriptor() ([]byte, []int) {
-	return file_command_proto_rawDescGZIP(), []int{25}
+	return file_command_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *Sender) GetBoot() uint64 {
@@ -2098,7 +2062,7 @@ type Applied struct {
 
 func (x *Applied) Reset() {
 	*x = Applied{}
-	mi := &file_command_proto_msgTypes[26]
+	mi := &file_command_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2110,7 +2074,7 @@ func (x *Applied) String() string {
 func (*Applied) ProtoMessage() {}
 
 func (x *Applied) ProtoReflect() protoreflect.Message {
-	mi := &file_command_proto_msgTypes[26]
+	mi := &file_command_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2123,7 +2087,7 @@ func (x *Applied) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Applied.ProtoReflect.Descriptor instead.
 func (*Applied) Descriptor() ([]byte, []int) {
-	return file_command_proto_rawDescGZIP(), []int{26}
+	return file_command_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *Applied) GetIndex() uint64 {
@@ -2178,7 +2142,7 @@ type Outbox struct {
 
 func (x *Outbox) Reset() {
 	*x = Outbox{}
-	mi := &file_command_proto_msgTypes[27]
+	mi := &file_command_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2190,7 +2154,7 @@ func (x *Outbox) String() string {
 func (*Outbox) ProtoMessage() {}
 
 func (x *Outbox) ProtoReflect() protoreflect.Message {
-	mi := &file_command_proto_msgTypes[27]
+	mi := &file_command_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2203,7 +2167,7 @@ func (x *Outbox) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Outbox.ProtoReflect.Descriptor instead.
 func (*Outbox) Descriptor() ([]byte, []int) {
-	return file_command_proto_rawDescGZIP(), []int{27}
+	return file_command_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *Outbox) GetParcels() []*Parcel {
@@ -2223,7 +2187,7 @@ type Parcel struct {
 
 func (x *Parcel) Reset() {
 	*x = Parcel{}
-	mi := &file_command_proto_msgTypes[28]
+	mi := &file_command_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2235,7 +2199,7 @@ func (x *Parcel) String() string {
 func (*Parcel) ProtoMessage() {}
 
 func (x *Parcel) ProtoReflect() protoreflect.Message {
-	mi := &file_command_proto_msgTypes[28]
+	mi := &file_command_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2248,7 +2212,7 @@ func (x *Parcel) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Parcel.ProtoReflect.Descriptor instead.
 func (*Parcel) Descriptor() ([]byte, []int) {
-	return file_command_proto_rawDescGZIP(), []int{28}
+	return file_command_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *Parcel) GetGroup() uint32 {
@@ -2269,15 +2233,16 @@ var File_command_proto protoreflect.FileDescriptor
 
 const file_command_proto_rawDesc = "" +
 	"\n" +
-	"\rcommand.proto\x12\ahopring\x1a\rcontrol.proto\x1a\n" +
-	"link.proto\"\xab\x01\n" +
+	"\rcommand.proto\x12\ahopring\x1a\fclicks.proto\x1a\rcontrol.proto\x1a\n" +
+	"link.proto\x1a\fvanity.proto\"\xab\x01\n" +
 	"\x05Batch\x12\x16\n" +
 	"\x06format\x18\x01 \x01(\rR\x06format\x12\x16\n" +
 	"\x06sender\x18\x02 \x01(\tR\x06sender\x12\x12\n" +
 	"\x04boot\x18\x03 \x01(\x04R\x04boot\x12\x1a\n" +
 	"\bsequence\x18\x04 \x01(\x04R\bsequence\x12\x14\n" +
 	"\x05floor\x18\x05 \x01(\x04R\x05floor\x12,\n" +
-	"\bcommands\x18\x06 \x03(\v2\x10.hopring.CommandR\bcommands\"\xbc\t\n" +
+	"\bcommands\x18\x06 \x03(\v2\x10.hopring.CommandR\bcommands\"\xa1\n" +
+	"\n" +
 	"\aCommand\x126\n" +
 	"\vcreate_link\x18\x01 \x01(\v2\x13.hopring.CreateLinkH\x00R\n" +
 	"createLink\x126\n" +
@@ -2290,7 +2255,9 @@ const file_command_proto_rawDesc = "" +
 	"\fput_holdings\x18\x05 \x01(\v2\x11.hopring.HoldingsH\x00R\vputHoldings\x122\n" +
 	"\vspend_visit\x18\x06 \x01(\v2\x0f.hopring.LinkIDH\x00R\n" +
 	"spendVisit\x12&\n" +
-	"\x05purge\x18\a \x01(\v2\x0e.hopring.PurgeH\x00R\x05purge\x120\n" +
+	"\x05purge\x18\a \x01(\v2\x0e.hopring.PurgeH\x00R\x05purge\x121\n" +
+	"\vforget_days\x18\b \x01(\v2\x0e.hopring.PurgeH\x00R\n" +
+	"forgetDays\x120\n" +
 	"\tlease_ids\x18  \x01(\v2\x11.hopring.LeaseIDsH\x00R\bleaseIds\x123\n" +
 	"\n" +
 	"add_member\x18! \x01(\v2\x12.hopring.AddMemberH\x00R\taddMember\x12:\n" +
@@ -2314,7 +2281,8 @@ const file_command_proto_rawDesc = "" +
 	"\n" +
 	"set_domain\x18. \x01(\v2\x12.hopring.SetDomainH\x00R\tsetDomain\x12%\n" +
 	"\rdelete_domain\x18/ \x01(\tH\x00R\fdeleteDomain\x12E\n" +
-	"\x10change_blocklist\x180 \x01(\v2\x18.hopring.ChangeBlocklistH\x00R\x0fchangeBlocklistB\x04\n" +
+	"\x10change_blocklist\x180 \x01(\v2\x18.hopring.ChangeBlocklistH\x00R\x0fchangeBlocklist\x120\n" +
+	"\x06vanity\x181 \x01(\v2\x16.hopring.VanityCommandH\x00R\x06vanityB\x04\n" +
 	"\x02op\"W\n" +
 	"\n" +
 	"CreateLink\x12\x10\n" +
@@ -2356,13 +2324,7 @@ const file_command_proto_rawDesc = "" +
 	"\x06create\x18\x02 \x01(\bR\x06create\";\n" +
 	"\x0fChangeBlocklist\x12\x10\n" +
 	"\x03add\x18\x01 \x03(\tR\x03add\x12\x16\n" +
-	"\x06remove\x18\x02 \x03(\tR\x06remove\"4\n" +
-	"\tAddClicks\x12'\n" +
-	"\x06clicks\x18\x01 \x03(\v2\x0f.hopring.ClicksR\x06clicks\"F\n" +
-	"\x06Clicks\x12\x10\n" +
-	"\x03key\x18\x01 \x01(\fR\x03key\x12\x14\n" +
-	"\x05nonce\x18\x02 \x01(\aR\x05nonce\x12\x14\n" +
-	"\x05count\x18\x03 \x01(\x04R\x05count\" \n" +
+	"\x06remove\x18\x02 \x03(\tR\x06remove\" \n" +
 	"\bLeaseIDs\x12\x14\n" +
 	"\x05count\x18\x01 \x01(\x04R\x05count\"P\n" +
 	"\tAddMember\x12'\n" +
@@ -2378,24 +2340,26 @@ const file_command_proto_rawDesc = "" +
 	"SetSetting\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x19\n" +
 	"\x05value\x18\x02 \x01(\tH\x00R\x05value\x88\x01\x01B\b\n" +
-	"\x06_value\"\xc5\x01\n" +
+	"\x06_value\"\xf8\x01\n" +
 	"\aRestore\x12,\n" +
 	"\x05phase\x18\x01 \x01(\x0e2\x16.hopring.Restore.PhaseR\x05phase\x12\x1a\n" +
 	"\bchecksum\x18\x02 \x01(\tR\bchecksum\x12(\n" +
 	"\x04data\x18\x03 \x01(\v2\x14.hopring.ControlDataR\x04data\x12\x19\n" +
-	"\bcode_key\x18\x04 \x01(\fR\acodeKey\"+\n" +
+	"\bcode_key\x18\x04 \x01(\fR\acodeKey\x12'\n" +
+	"\x04file\x18\x05 \x01(\v2\x13.hopring.VanityFileR\x04file\"5\n" +
 	"\x05Phase\x12\t\n" +
 	"\x05BEGIN\x10\x00\x12\v\n" +
 	"\aABANDON\x10\x01\x12\n" +
 	"\n" +
-	"\x06FINISH\x10\x02\"\x8c\x01\n" +
+	"\x06FINISH\x10\x02\x12\b\n" +
+	"\x04FILE\x10\x03\"t\n" +
 	"\aHolding\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\fR\x03key\x12'\n" +
-	"\x06bucket\x18\x02 \x01(\v2\x0f.hopring.BucketR\x06bucket\x12\x16\n" +
-	"\x06clicks\x18\x03 \x03(\x04R\x06clicks\x12.\n" +
-	"\thistories\x18\x04 \x03(\v2\x10.hopring.HistoryR\thistories\"8\n" +
+	"\x06bucket\x18\x02 \x01(\v2\x0f.hopring.BucketR\x06bucket\x12.\n" +
+	"\thistories\x18\x03 \x03(\v2\x10.hopring.HistoryR\thistories\"c\n" +
 	"\bHoldings\x12,\n" +
-	"\bholdings\x18\x01 \x03(\v2\x10.hopring.HoldingR\bholdings\"\xbb\x02\n" +
+	"\bholdings\x18\x01 \x03(\v2\x10.hopring.HoldingR\bholdings\x12)\n" +
+	"\aledgers\x18\x02 \x03(\v2\x0f.hopring.LedgerR\aledgers\"\xe4\x02\n" +
 	"\vControlData\x12>\n" +
 	"\bsettings\x18\x01 \x03(\v2\".hopring.ControlData.SettingsEntryR\bsettings\x12 \n" +
 	"\x04keys\x18\x02 \x03(\v2\f.hopring.KeyR\x04keys\x12#\n" +
@@ -2403,19 +2367,23 @@ const file_command_proto_rawDesc = "" +
 	"\adomains\x18\x04 \x03(\v2\x0f.hopring.DomainR\adomains\x12\x1c\n" +
 	"\tblocklist\x18\x05 \x03(\tR\tblocklist\x12\x1f\n" +
 	"\vvisitor_key\x18\x06 \x01(\fR\n" +
-	"visitorKey\x1a;\n" +
+	"visitorKey\x12'\n" +
+	"\x06vanity\x18\a \x01(\v2\x0f.hopring.VanityR\x06vanity\x1a;\n" +
 	"\rSettingsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"f\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x9c\x01\n" +
 	"\vBackupFrame\x12'\n" +
 	"\x05links\x18\x01 \x01(\v2\x11.hopring.HoldingsR\x05links\x12.\n" +
-	"\acontrol\x18\x02 \x01(\v2\x14.hopring.ControlDataR\acontrol\"\xa2\x01\n" +
+	"\acontrol\x18\x02 \x01(\v2\x14.hopring.ControlDataR\acontrol\x124\n" +
+	"\vvanity_file\x18\x03 \x01(\v2\x13.hopring.VanityFileR\n" +
+	"vanityFile\"\xd2\x01\n" +
 	"\x06Result\x12*\n" +
 	"\aoutcome\x18\x01 \x01(\x0e2\x10.hopring.OutcomeR\aoutcome\x12!\n" +
 	"\x04link\x18\x02 \x01(\v2\r.hopring.LinkR\x04link\x12\x16\n" +
 	"\x06clicks\x18\x03 \x01(\x04R\x06clicks\x12\x19\n" +
 	"\bfirst_id\x18\x04 \x01(\x04R\afirstId\x12\x16\n" +
-	"\x06reason\x18\x05 \x01(\tR\x06reason\"{\n" +
+	"\x06reason\x18\x05 \x01(\tR\x06reason\x12.\n" +
+	"\x06vanity\x18\x06 \x01(\v2\x16.hopring.VanityOutcomeR\x06vanity\"{\n" +
 	"\x06Answer\x12\x1a\n" +
 	"\bsequence\x18\x01 \x01(\x04R\bsequence\x12\x14\n" +
 	"\x05index\x18\x02 \x01(\x04R\x05index\x12)\n" +
@@ -2462,7 +2430,7 @@ func file_command_proto_rawDescGZIP() []byte {
 }
 
 var file_command_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_command_proto_msgTypes = make([]protoimpl.MessageInfo, 30)
+var file_command_proto_msgTypes = make([]protoimpl.MessageInfo, 28)
 var file_command_proto_goTypes = []any{
 	(Outcome)(0),            // 0: hopring.Outcome
 	(Restore_Phase)(0),      // 1: hopring.Restore.Phase
@@ -2477,95 +2445,105 @@ var file_command_proto_goTypes = []any{
 	(*UpdateUser)(nil),      // 10: hopring.UpdateUser
 	(*SetDomain)(nil),       // 11: hopring.SetDomain
 	(*ChangeBlocklist)(nil), // 12: hopring.ChangeBlocklist
-	(*AddClicks)(nil),       // 13: hopring.AddClicks
-	(*Clicks)(nil),          // 14: hopring.Clicks
-	(*LeaseIDs)(nil),        // 15: hopring.LeaseIDs
-	(*AddMember)(nil),       // 16: hopring.AddMember
-	(*MarkDead)(nil),        // 17: hopring.MarkDead
-	(*Leave)(nil),           // 18: hopring.Leave
-	(*SetSetting)(nil),      // 19: hopring.SetSetting
-	(*Restore)(nil),         // 20: hopring.Restore
-	(*Holding)(nil),         // 21: hopring.Holding
-	(*Holdings)(nil),        // 22: hopring.Holdings
-	(*ControlData)(nil),     // 23: hopring.ControlData
-	(*BackupFrame)(nil),     // 24: hopring.BackupFrame
-	(*Result)(nil),          // 25: hopring.Result
-	(*Answer)(nil),          // 26: hopring.Answer
-	(*Sender)(nil),          // 27: hopring.Sender
-	(*Applied)(nil),         // 28: hopring.Applied
-	(*Outbox)(nil),          // 29: hopring.Outbox
-	(*Parcel)(nil),          // 30: hopring.Parcel
-	nil,                     // 31: hopring.ControlData.SettingsEntry
-	(*Member)(nil),          // 32: hopring.Member
-	(*Placement)(nil),       // 33: hopring.Placement
-	(*User)(nil),            // 34: hopring.User
-	(*Key)(nil),             // 35: hopring.Key
+	(*LeaseIDs)(nil),        // 13: hopring.LeaseIDs
+	(*AddMember)(nil),       // 14: hopring.AddMember
+	(*MarkDead)(nil),        // 15: hopring.MarkDead
+	(*Leave)(nil),           // 16: hopring.Leave
+	(*SetSetting)(nil),      // 17: hopring.SetSetting
+	(*Restore)(nil),         // 18: hopring.Restore
+	(*Holding)(nil),         // 19: hopring.Holding
+	(*Holdings)(nil),        // 20: hopring.Holdings
+	(*ControlData)(nil),     // 21: hopring.ControlData
+	(*BackupFrame)(nil),     // 22: hopring.BackupFrame
+	(*Result)(nil),          // 23: hopring.Result
+	(*Answer)(nil),          // 24: hopring.Answer
+	(*Sender)(nil),          // 25: hopring.Sender
+	(*Applied)(nil),         // 26: hopring.Applied
+	(*Outbox)(nil),          // 27: hopring.Outbox
+	(*Parcel)(nil),          // 28: hopring.Parcel
+	nil,                     // 29: hopring.ControlData.SettingsEntry
+	(*AddClicks)(nil),       // 30: hopring.AddClicks
+	(*Member)(nil),          // 31: hopring.Member
+	(*Placement)(nil),       // 32: hopring.Placement
+	(*User)(nil),            // 33: hopring.User
+	(*Key)(nil),             // 34: hopring.Key
+	(*VanityCommand)(nil),   // 35: hopring.VanityCommand
 	(*Link)(nil),            // 36: hopring.Link
 	(*Caller)(nil),          // 37: hopring.Caller
 	(*Edit)(nil),            // 38: hopring.Edit
 	(Role)(0),               // 39: hopring.Role
 	(*Domain)(nil),          // 40: hopring.Domain
-	(*Bucket)(nil),          // 41: hopring.Bucket
-	(*History)(nil),         // 42: hopring.History
-	(*Replicas)(nil),        // 43: hopring.Replicas
+	(*VanityFile)(nil),      // 41: hopring.VanityFile
+	(*Bucket)(nil),          // 42: hopring.Bucket
+	(*History)(nil),         // 43: hopring.History
+	(*Ledger)(nil),          // 44: hopring.Ledger
+	(*Vanity)(nil),          // 45: hopring.Vanity
+	(*VanityOutcome)(nil),   // 46: hopring.VanityOutcome
+	(*Replicas)(nil),        // 47: hopring.Replicas
 }
 var file_command_proto_depIdxs = []int32{
 	3,  // 0: hopring.Batch.commands:type_name -> hopring.Command
 	4,  // 1: hopring.Command.create_link:type_name -> hopring.CreateLink
 	6,  // 2: hopring.Command.update_link:type_name -> hopring.UpdateLink
 	7,  // 3: hopring.Command.delete_link:type_name -> hopring.DeleteLink
-	13, // 4: hopring.Command.add_clicks:type_name -> hopring.AddClicks
-	22, // 5: hopring.Command.put_holdings:type_name -> hopring.Holdings
+	30, // 4: hopring.Command.add_clicks:type_name -> hopring.AddClicks
+	20, // 5: hopring.Command.put_holdings:type_name -> hopring.Holdings
 	8,  // 6: hopring.Command.spend_visit:type_name -> hopring.LinkID
 	9,  // 7: hopring.Command.purge:type_name -> hopring.Purge
-	15, // 8: hopring.Command.lease_ids:type_name -> hopring.LeaseIDs
-	16, // 9: hopring.Command.add_member:type_name -> hopring.AddMember
-	32, // 10: hopring.Command.describe_member:type_name -> hopring.Member
-	17, // 11: hopring.Command.mark_dead:type_name -> hopring.MarkDead
-	18, // 12: hopring.Command.leave:type_name -> hopring.Leave
-	33, // 13: hopring.Command.place:type_name -> hopring.Placement
-	19, // 14: hopring.Command.set_setting:type_name -> hopring.SetSetting
-	20, // 15: hopring.Command.restore:type_name -> hopring.Restore
-	34, // 16: hopring.Command.create_user:type_name -> hopring.User
-	10, // 17: hopring.Command.update_user:type_name -> hopring.UpdateUser
-	35, // 18: hopring.Command.create_key:type_name -> hopring.Key
-	35, // 19: hopring.Command.revoke_key:type_name -> hopring.Key
-	35, // 20: hopring.Command.recover:type_name -> hopring.Key
-	11, // 21: hopring.Command.set_domain:type_name -> hopring.SetDomain
-	12, // 22: hopring.Command.change_blocklist:type_name -> hopring.ChangeBlocklist
-	36, // 23: hopring.CreateLink.link:type_name -> hopring.Link
-	37, // 24: hopring.Subject.caller:type_name -> hopring.Caller
-	5,  // 25: hopring.UpdateLink.subject:type_name -> hopring.Subject
-	38, // 26: hopring.UpdateLink.edit:type_name -> hopring.Edit
-	5,  // 27: hopring.DeleteLink.subject:type_name -> hopring.Subject
-	8,  // 28: hopring.Purge.links:type_name -> hopring.LinkID
-	39, // 29: hopring.UpdateUser.role:type_name -> hopring.Role
-	40, // 30: hopring.SetDomain.domain:type_name -> hopring.Domain
-	14, // 31: hopring.AddClicks.clicks:type_name -> hopring.Clicks
-	32, // 32: hopring.AddMember.member:type_name -> hopring.Member
-	1,  // 33: hopring.Restore.phase:type_name -> hopring.Restore.Phase
-	23, // 34: hopring.Restore.data:type_name -> hopring.ControlData
-	41, // 35: hopring.Holding.bucket:type_name -> hopring.Bucket
-	42, // 36: hopring.Holding.histories:type_name -> hopring.History
-	21, // 37: hopring.Holdings.holdings:type_name -> hopring.Holding
-	31, // 38: hopring.ControlData.settings:type_name -> hopring.ControlData.SettingsEntry
-	35, // 39: hopring.ControlData.keys:type_name -> hopring.Key
-	34, // 40: hopring.ControlData.users:type_name -> hopring.User
-	40, // 41: hopring.ControlData.domains:type_name -> hopring.Domain
-	22, // 42: hopring.BackupFrame.links:type_name -> hopring.Holdings
-	23, // 43: hopring.BackupFrame.control:type_name -> hopring.ControlData
-	0,  // 44: hopring.Result.outcome:type_name -> hopring.Outcome
-	36, // 45: hopring.Result.link:type_name -> hopring.Link
-	25, // 46: hopring.Answer.results:type_name -> hopring.Result
-	26, // 47: hopring.Sender.answers:type_name -> hopring.Answer
-	43, // 48: hopring.Applied.members:type_name -> hopring.Replicas
-	30, // 49: hopring.Outbox.parcels:type_name -> hopring.Parcel
-	2,  // 50: hopring.Parcel.batch:type_name -> hopring.Batch
-	51, // [51:51] is the sub-list for method output_type
-	51, // [51:51] is the sub-list for method input_type
-	51, // [51:51] is the sub-list for extension type_name
-	51, // [51:51] is the sub-list for extension extendee
-	0,  // [0:51] is the sub-list for field type_name
+	9,  // 8: hopring.Command.forget_days:type_name -> hopring.Purge
+	13, // 9: hopring.Command.lease_ids:type_name -> hopring.LeaseIDs
+	14, // 10: hopring.Command.add_member:type_name -> hopring.AddMember
+	31, // 11: hopring.Command.describe_member:type_name -> hopring.Member
+	15, // 12: hopring.Command.mark_dead:type_name -> hopring.MarkDead
+	16, // 13: hopring.Command.leave:type_name -> hopring.Leave
+	32, // 14: hopring.Command.place:type_name -> hopring.Placement
+	17, // 15: hopring.Command.set_setting:type_name -> hopring.SetSetting
+	18, // 16: hopring.Command.restore:type_name -> hopring.Restore
+	33, // 17: hopring.Command.create_user:type_name -> hopring.User
+	10, // 18: hopring.Command.update_user:type_name -> hopring.UpdateUser
+	34, // 19: hopring.Command.create_key:type_name -> hopring.Key
+	34, // 20: hopring.Command.revoke_key:type_name -> hopring.Key
+	34, // 21: hopring.Command.recover:type_name -> hopring.Key
+	11, // 22: hopring.Command.set_domain:type_name -> hopring.SetDomain
+	12, // 23: hopring.Command.change_blocklist:type_name -> hopring.ChangeBlocklist
+	35, // 24: hopring.Command.vanity:type_name -> hopring.VanityCommand
+	36, // 25: hopring.CreateLink.link:type_name -> hopring.Link
+	37, // 26: hopring.Subject.caller:type_name -> hopring.Caller
+	5,  // 27: hopring.UpdateLink.subject:type_name -> hopring.Subject
+	38, // 28: hopring.UpdateLink.edit:type_name -> hopring.Edit
+	5,  // 29: hopring.DeleteLink.subject:type_name -> hopring.Subject
+	8,  // 30: hopring.Purge.links:type_name -> hopring.LinkID
+	39, // 31: hopring.UpdateUser.role:type_name -> hopring.Role
+	40, // 32: hopring.SetDomain.domain:type_name -> hopring.Domain
+	31, // 33: hopring.AddMember.member:type_name -> hopring.Member
+	1,  // 34: hopring.Restore.phase:type_name -> hopring.Restore.Phase
+	21, // 35: hopring.Restore.data:type_name -> hopring.ControlData
+	41, // 36: hopring.Restore.file:type_name -> hopring.VanityFile
+	42, // 37: hopring.Holding.bucket:type_name -> hopring.Bucket
+	43, // 38: hopring.Holding.histories:type_name -> hopring.History
+	19, // 39: hopring.Holdings.holdings:type_name -> hopring.Holding
+	44, // 40: hopring.Holdings.ledgers:type_name -> hopring.Ledger
+	29, // 41: hopring.ControlData.settings:type_name -> hopring.ControlData.SettingsEntry
+	34, // 42: hopring.ControlData.keys:type_name -> hopring.Key
+	33, // 43: hopring.ControlData.users:type_name -> hopring.User
+	40, // 44: hopring.ControlData.domains:type_name -> hopring.Domain
+	45, // 45: hopring.ControlData.vanity:type_name -> hopring.Vanity
+	20, // 46: hopring.BackupFrame.links:type_name -> hopring.Holdings
+	21, // 47: hopring.BackupFrame.control:type_name -> hopring.ControlData
+	41, // 48: hopring.BackupFrame.vanity_file:type_name -> hopring.VanityFile
+	0,  // 49: hopring.Result.outcome:type_name -> hopring.Outcome
+	36, // 50: hopring.Result.link:type_name -> hopring.Link
+	46, // 51: hopring.Result.vanity:type_name -> hopring.VanityOutcome
+	23, // 52: hopring.Answer.results:type_name -> hopring.Result
+	24, // 53: hopring.Sender.answers:type_name -> hopring.Answer
+	47, // 54: hopring.Applied.members:type_name -> hopring.Replicas
+	28, // 55: hopring.Outbox.parcels:type_name -> hopring.Parcel
+	2,  // 56: hopring.Parcel.batch:type_name -> hopring.Batch
+	57, // [57:57] is the sub-list for method output_type
+	57, // [57:57] is the sub-list for method input_type
+	57, // [57:57] is the sub-list for extension type_name
+	57, // [57:57] is the sub-list for extension extendee
+	0,  // [0:57] is the sub-list for field type_name
 }
 
 func init() { file_command_proto_init() }
@@ -2573,8 +2551,10 @@ func file_command_proto_init() {
 	if File_command_proto != nil {
 		return
 	}
+	file_clicks_proto_init()
 	file_control_proto_init()
 	file_link_proto_init()
+	file_vanity_proto_init()
 	file_command_proto_msgTypes[1].OneofWrappers = []any{
 		(*Command_CreateLink)(nil),
 		(*Command_UpdateLink)(nil),
@@ -2583,6 +2563,7 @@ func file_command_proto_init() {
 		(*Command_PutHoldings)(nil),
 		(*Command_SpendVisit)(nil),
 		(*Command_Purge)(nil),
+		(*Command_ForgetDays)(nil),
 		(*Command_LeaseIds)(nil),
 		(*Command_AddMember)(nil),
 		(*Command_DescribeMember)(nil),
@@ -2600,16 +2581,17 @@ func file_command_proto_init() {
 		(*Command_SetDomain)(nil),
 		(*Command_DeleteDomain)(nil),
 		(*Command_ChangeBlocklist)(nil),
+		(*Command_Vanity)(nil),
 	}
 	file_command_proto_msgTypes[8].OneofWrappers = []any{}
-	file_command_proto_msgTypes[17].OneofWrappers = []any{}
+	file_command_proto_msgTypes[15].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_command_proto_rawDesc), len(file_command_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   30,
+			NumMessages:   28,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

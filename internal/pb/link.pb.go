@@ -784,10 +784,12 @@ func (x *Bucket) GetLinks() []*Link {
 
 // Caller is who asks. Commands carry it because a shard never reads control state.
 type Caller struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	User          string                 `protobuf:"bytes,1,opt,name=user,proto3" json:"user,omitempty"`
-	Admin         bool                   `protobuf:"varint,2,opt,name=admin,proto3" json:"admin,omitempty"`
-	ReadOnly      bool                   `protobuf:"varint,3,opt,name=read_only,json=readOnly,proto3" json:"read_only,omitempty"`
+	state    protoimpl.MessageState `protogen:"open.v1"`
+	User     string                 `protobuf:"bytes,1,opt,name=user,proto3" json:"user,omitempty"`
+	Admin    bool                   `protobuf:"varint,2,opt,name=admin,proto3" json:"admin,omitempty"`
+	ReadOnly bool                   `protobuf:"varint,3,opt,name=read_only,json=readOnly,proto3" json:"read_only,omitempty"`
+	// Admins are editors too.
+	Editor        bool `protobuf:"varint,4,opt,name=editor,proto3" json:"editor,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -839,6 +841,13 @@ func (x *Caller) GetAdmin() bool {
 func (x *Caller) GetReadOnly() bool {
 	if x != nil {
 		return x.ReadOnly
+	}
+	return false
+}
+
+func (x *Caller) GetEditor() bool {
+	if x != nil {
+		return x.Editor
 	}
 	return false
 }
@@ -962,11 +971,12 @@ const file_link_proto_rawDesc = "" +
 	"\x06domain\x18\x05 \x01(\tH\x00R\x06domain\x88\x01\x01B\t\n" +
 	"\a_domain\"-\n" +
 	"\x06Bucket\x12#\n" +
-	"\x05links\x18\x01 \x03(\v2\r.hopring.LinkR\x05links\"O\n" +
+	"\x05links\x18\x01 \x03(\v2\r.hopring.LinkR\x05links\"g\n" +
 	"\x06Caller\x12\x12\n" +
 	"\x04user\x18\x01 \x01(\tR\x04user\x12\x14\n" +
 	"\x05admin\x18\x02 \x01(\bR\x05admin\x12\x1b\n" +
-	"\tread_only\x18\x03 \x01(\bR\breadOnly\"U\n" +
+	"\tread_only\x18\x03 \x01(\bR\breadOnly\x12\x16\n" +
+	"\x06editor\x18\x04 \x01(\bR\x06editor\"U\n" +
 	"\x04Edit\x12&\n" +
 	"\x06fields\x18\x01 \x03(\x0e2\x0e.hopring.FieldR\x06fields\x12%\n" +
 	"\x06values\x18\x02 \x01(\v2\r.hopring.LinkR\x06values*\xf7\x01\n" +

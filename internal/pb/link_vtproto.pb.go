@@ -253,6 +253,7 @@ func (m *Caller) CloneVT() *Caller {
 	r.User = m.User
 	r.Admin = m.Admin
 	r.ReadOnly = m.ReadOnly
+	r.Editor = m.Editor
 	if len(m.unknownFields) > 0 {
 		r.unknownFields = make([]byte, len(m.unknownFields))
 		copy(r.unknownFields, m.unknownFields)
@@ -651,6 +652,9 @@ func (this *Caller) EqualVT(that *Caller) bool {
 		return false
 	}
 	if this.ReadOnly != that.ReadOnly {
+		return false
+	}
+	if this.Editor != that.Editor {
 		return false
 	}
 	return string(this.unknownFields) == string(that.unknownFields)
@@ -1371,6 +1375,16 @@ func (m *Caller) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
 		i -= len(m.unknownFields)
 		copy(dAtA[i:], m.unknownFields)
 	}
+	if m.Editor {
+		i--
+		if m.Editor {
+			dAtA[i] = 1
+		} else {
+			dAtA[i] = 0
+		}
+		i--
+		dAtA[i] = 0x20
+	}
 	if m.ReadOnly {
 		i--
 		if m.ReadOnly {
@@ -1745,6 +1759,9 @@ func (m *Caller) SizeVT() (n int) {
 		n += 2
 	}
 	if m.ReadOnly {
+		n += 2
+	}
+	if m.Editor {
 		n += 2
 	}
 	n += len(m.unknownFields)
@@ -3592,6 +3609,26 @@ func (m *Caller) UnmarshalVT(dAtA []byte) error {
 				}
 			}
 			m.ReadOnly = bool(v != 0)
+		case 4:
+			if wireType != 0 {
+				return fmt.Errorf("proto: wrong wireType = %d for field Editor", wireType)
+			}
+			var v int
+			for shift := uint(0); ; shift += 7 {
+				if shift >= 64 {
+					return protohelpers.ErrIntOverflow
+				}
+				if iNdEx >= l {
+					return io.ErrUnexpectedEOF
+				}
+				b := dAtA[iNdEx]
+				iNdEx++
+				v |= int(b&0x7F) << shift
+				if b < 0x80 {
+					break
+				}
+			}
+			m.Editor = bool(v != 0)
 		default:
 			iNdEx = preIndex
 			skippy, err := protohelpers.Skip(dAtA[iNdEx:])

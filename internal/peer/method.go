@@ -15,6 +15,8 @@ var (
 	Report = Method[pb.Empty, pb.Report, *pb.Empty, *pb.Report]{11}
 	Await  = Method[pb.AwaitRequest, pb.Empty, *pb.AwaitRequest, *pb.Empty]{12}
 	Scan   = Method[pb.ScanRequest, pb.ScanReply, *pb.ScanRequest, *pb.ScanReply]{13}
+	Stats  = Method[pb.StatsRequest, pb.StatsReply, *pb.StatsRequest, *pb.StatsReply]{14}
+	Hot    = Method[pb.Empty, pb.Hot, *pb.Empty, *pb.Hot]{15}
 )
 
 type pointer[T any] interface {

@@ -1,6 +1,6 @@
-// Package purge removes the links that expired long ago from the shards that this node leads.
+// Package purge removes old things, such as expired links, from the shards that this node leads.
 //
-// Invariant: the shard checks each link's expiry again, so one that was renewed meanwhile stays.
+// Invariant: the shard checks each again, so a link that was renewed meanwhile stays.
 package purge
 
 import (
@@ -23,11 +23,13 @@ const (
 
 // Purger is the running job.
 type Purger struct {
-	// After returns the setting purge_after.
+	// After returns the age at which things go, or zero for never.
 	After func() time.Duration
+	// Find returns what is older than a time among a shard's next rows after a cursor, and the next cursor or nil.
+	Find func(shard *fsm.Shard, cursor []byte, before int64) ([]*pb.LinkID, []byte, error)
 	// Led returns the shards that this node leads.
 	Led     func() []*fsm.Shard
-	Propose func(ring.Group, *pb.Command) error
+	Propose func(ring.Group, *pb.Purge) error
 }
 
 // Run returns when ctx ends.
@@ -51,9 +53,9 @@ func (p *Purger) sweep(ctx context.Context, shard *fsm.Shard) {
 	for cursor := []byte(nil); p.After() > 0; {
 		start := time.Now()
 		before := start.Add(-p.After()).UnixMilli()
-		expired, reached, err := shard.Expired(cursor, before)
+		expired, reached, err := p.Find(shard, cursor, before)
 		if err == nil && len(expired) > 0 {
-			err = p.Propose(shard.Group(), &pb.Command{Op: &pb.Command_Purge{Purge: &pb.Purge{Links: expired, Before: before}}})
+			err = p.Propose(shard.Group(), &pb.Purge{Links: expired, Before: before})
 		}
 		if cursor = reached; err != nil || cursor == nil || !clock.Sleep(ctx, rest*time.Since(start)) {
 			return

@@ -14,7 +14,6 @@ import (
 
 // Target is a link as a redirect needs it.
 type Target struct {
-	code   string
 	custom bool
 	shard  uint8
 	// Gone means disabled or used up.
@@ -24,8 +23,7 @@ type Target struct {
 	// until is when a borrowed entry lapses, since the resolver began; zero for the node's own.
 	until time.Duration
 	// next is another link under the same key.
-	next *Target
-	// verdict is the version of the blocklist that was last consulted, doubled, plus one if it blocks this link.
+	next     *Target
 	verdict  atomic.Uint64
 	startsAt int64
 
@@ -34,7 +32,7 @@ type Target struct {
 	// Personal is the whole link if its answer depends on the visit, and otherwise nil.
 	Personal *pb.Link
 	Redirect link.Redirect
-	Clicks   clicks.Counter
+	Clicks   clicks.Link
 }
 
 // newTargets returns the first of a key's live links, or nil.
@@ -47,10 +45,10 @@ func newTargets(key string, shard ring.Group, bucket *pb.Bucket) (first *Target)
 		text := key + l.Code + link.Location(l)
 		code := len(key) + len(l.Code)
 		first = &Target{
-			code: text[len(key):code], custom: l.Custom, shard: uint8(shard), next: first, startsAt: l.StartsAt,
+			custom: l.Custom, shard: uint8(shard), next: first, startsAt: l.StartsAt,
 			Gone: l.Disabled || link.UsedUp(l), ExpiresAt: l.ExpiresAt, Status: link.Status(l), Redirect: link.NewRedirect(text[code:], !l.DropQuery),
 		}
-		if first.Clicks.Link = (clicks.Link{Key: text[:len(key)], Nonce: l.Nonce}); link.Personal(l) {
+		if first.Clicks = (clicks.Link{Key: text[:len(key)], Nonce: l.Nonce, Code: text[len(key):code]}); link.Personal(l) {
 			first.Personal = l
 		}
 	}
@@ -60,7 +58,7 @@ func newTargets(key string, shard ring.Group, bucket *pb.Bucket) (first *Target)
 // find is link.Find for targets. A link that has not started is not found, so that its 404 is confirmed like any other.
 func (t *Target) find(code []byte, now time.Time) (found *Target) {
 	for ; t != nil; t = t.next {
-		if exact := t.code == string(code); exact || t.custom && found == nil {
+		if exact := t.Clicks.Code == string(code); exact || t.custom && found == nil {
 			if found = t; exact {
 				break
 			}
@@ -75,19 +73,12 @@ func (t *Target) find(code []byte, now time.Time) (found *Target) {
 // Shard returns the shard that holds the link.
 func (t *Target) Shard() ring.Group { return ring.Group(t.shard) }
 
-// Blocked reports whether any of the link's destinations is on the blocklist. It looks only once for each version of that.
+// Blocked reports whether any of the link's destinations is on the blocklist.
 func (t *Target) Blocked(view *fsm.View) bool {
-	verdict := t.verdict.Load()
-	if verdict>>1 != view.BlocklistVersion {
-		locations := []string{t.Redirect.Location()}
+	return view.Blocks(&t.verdict, func() []string {
 		if t.Personal != nil {
-			locations = link.Locations(t.Personal)
+			return link.Locations(t.Personal)
 		}
-		verdict = view.BlocklistVersion << 1
-		if slices.ContainsFunc(locations, func(location string) bool { return view.Blocking(link.Host(location)) != "" }) {
-			verdict++
-		}
-		t.verdict.Store(verdict)
-	}
-	return verdict&1 == 1
+		return []string{t.Redirect.Location()}
+	})
 }

@@ -14,13 +14,13 @@ import (
 
 // Values are the settings in the form that code uses. A length of time that is zero means never.
 type Values struct {
-	BaseURL                                                         string
-	DefaultExpiry, PurgeAfter, RepairAfter, SessionLength           time.Duration
-	Schemes, CORSOrigins                                            []string
-	OpenSignup                                                      bool
-	CountryHeader                                                   string
-	TrustedProxies                                                  []netip.Prefix
-	Writes, Logins, Signups, AccountGuesses, LinkGuesses, Redirects Rate
+	BaseURL                                                               string
+	DefaultExpiry, PurgeAfter, RepairAfter, SessionLength, StatsRetention time.Duration
+	Schemes, CORSOrigins                                                  []string
+	OpenSignup                                                            bool
+	CountryHeader                                                         string
+	TrustedProxies                                                        []netip.Prefix
+	Writes, Logins, Signups, AccountGuesses, LinkGuesses, Redirects       Rate
 }
 
 // Setting describes one setting.
@@ -36,6 +36,9 @@ func into[T any](parse func(string) (T, error), field func(*Values) *T) func(*Va
 		return err
 	}
 }
+
+// DefaultSchemes is the default of the setting schemes.
+const DefaultSchemes = "http,https,mailto,tel,sms"
 
 // All lists the settings.
 var All = []Setting{
@@ -63,12 +66,14 @@ var All = []Setting{
 		into(parseRate, func(v *Values) *Rate { return &v.Writes })},
 	{"repair_after", "10m", "How long a node is down before its replicas are rebuilt on others, or never.",
 		into(ParseDuration, func(v *Values) *time.Duration { return &v.RepairAfter })},
-	{"schemes", "http,https,mailto,tel,sms", "The schemes that a destination may have.",
+	{"schemes", DefaultSchemes, "The schemes that a destination may have.",
 		into(parseSchemes, func(v *Values) *[]string { return &v.Schemes })},
 	{"session_length", "12h", "How long a login lasts.",
 		into(parseFinite, func(v *Values) *time.Duration { return &v.SessionLength })},
 	{"signup", "closed", "Whether anyone may create a user: open or closed.",
 		into(parseSignup, func(v *Values) *bool { return &v.OpenSignup })},
+	{"stats_retention", "400d", "How long clicks are kept by day and by who clicked, or never to drop them. Totals last as long as their link.",
+		into(ParseDuration, func(v *Values) *time.Duration { return &v.StatsRetention })},
 	{"trusted_proxies", "127.0.0.0/8,::1,10.0.0.0/8,172.16.0.0/12,192.168.0.0/16,fc00::/7", "The addresses and ranges whose X-Forwarded-For and X-Forwarded-Proto are believed.",
 		into(parsePrefixes, func(v *Values) *[]netip.Prefix { return &v.TrustedProxies })},
 }

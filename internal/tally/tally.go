@@ -1,31 +1,29 @@
-// Package tally sends a node's clicks to the shards that keep the totals.
+// Package tally reads a node's clicks, sums them, and sends the sums to the shards that keep them.
 //
-// Invariants: a batch keeps its ID until it is answered, across a clean
-// restart too, so no click is counted twice; memory is bounded without a quorum.
+// Invariants: a batch keeps its ID until it is answered, across a clean restart too, so no
+// click is counted twice; memory is bounded without a quorum, and detail goes before totals.
 package tally
 
 import (
-	"bytes"
-	"cmp"
 	"context"
-	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"hopring/fsm"
+	"hopring/internal/clicklog"
 	"hopring/internal/clicks"
 	"hopring/internal/pb"
+	"hopring/internal/visitor"
 	"hopring/ring"
 )
 
 const (
+	// gather is how long clicks wait to be read together: short enough that they are still in the processor's cache.
+	gather = 20 * time.Millisecond
 	// The pause between flushes is a second for every thousand links that are waiting, within these bounds.
 	minPause, maxPause = time.Second, 10 * time.Second
 	linksPerSecond     = 1000
-	// flushAt links are sent without waiting out the pause, and past maxLinks, clicks on further ones are dropped.
-	flushAt, maxLinks = 200_000, 1_000_000
-	linksPerBatch     = 4096
 )
 
 // Config is what a tally needs from its node.
@@ -33,149 +31,115 @@ type Config struct {
 	Buffer *clicks.Buffer
 	Node   string
 	Boot   uint64
-	Shards uint32
+	View   func() *fsm.View
+	// Countries and Stream may be nil.
+	Countries *visitor.Countries
+	Stream    *clicklog.Stream
 	// Unsent is what the last Close returned.
 	Unsent *pb.Outbox
 	// Deliver repeats a batch until it is answered or ctx ends.
 	Deliver func(ctx context.Context, shard ring.Group, batch *pb.Batch) error
 }
 
-// Tally is the running sender.
+// Tally is the running worker.
 type Tally struct {
 	cfg     Config
-	lanes   []lane
-	links   int
+	journal *journal
+	sender  *sender
+	hot     hotSpots
+	scratch [16]byte
 	stop    chan struct{}
-	summing sync.WaitGroup
-
-	ctx     context.Context
-	cancel  context.CancelFunc
-	sending sync.WaitGroup
-	// mu guards the lanes' outbox and busy; the rest belongs to the summing goroutine.
-	mu sync.Mutex
+	reading sync.WaitGroup
 }
 
-// lane is one shard's clicks. Its batches go one at a time, in order.
-type lane struct {
-	sums     map[clicks.Link]uint64
-	sequence uint64
-	outbox   []*pb.Batch
-	busy     bool
-}
-
-// Start begins sending.
+// Start begins reading clicks.
 func Start(cfg Config) *Tally {
-	t := &Tally{cfg: cfg, lanes: make([]lane, cfg.Shards), stop: make(chan struct{})}
-	t.ctx, t.cancel = context.WithCancel(context.Background())
-	for _, p := range cfg.Unsent.GetParcels() {
-		t.lanes[p.Group].outbox = append(t.lanes[p.Group].outbox, p.Batch)
-	}
-	t.summing.Go(t.run)
+	t := &Tally{cfg: cfg, journal: newJournal(), sender: newSender(cfg), stop: make(chan struct{})}
+	t.reading.Go(t.run)
 	return t
 }
 
 // Close sends what it can before ctx ends, and returns the rest.
 func (t *Tally) Close(ctx context.Context) *pb.Outbox {
 	close(t.stop)
-	t.summing.Wait()
-	t.cfg.Buffer.Drain(t.add)
-	t.flush(true)
-	defer context.AfterFunc(ctx, t.cancel)()
-	t.sending.Wait()
-	t.cancel()
-	unsent := &pb.Outbox{}
-	for shard := range t.lanes {
-		for _, batch := range t.lanes[shard].outbox {
-			unsent.Parcels = append(unsent.Parcels, &pb.Parcel{Group: ring.Group(shard), Batch: batch})
-		}
-	}
-	return unsent
+	t.reading.Wait()
+	t.read()
+	t.sum()
+	return t.sender.close(ctx)
 }
 
 func (t *Tally) run() {
 	ticker := time.NewTicker(minPause)
 	defer ticker.Stop()
-	for waited, before := minPause, 0; ; waited += minPause {
+	for waited, before := time.Duration(0), 0; ; {
 		select {
-		case <-ticker.C:
 		case <-t.stop:
 			return
+		case <-t.cfg.Buffer.Wake:
+			time.Sleep(gather)
+			t.read()
+			continue
+		case <-ticker.C:
 		}
-		// While a counter waits, further clicks on it cost nothing here. Once no new ones come, there is little to gain by waiting.
-		waiting := t.cfg.Buffer.Waiting()
-		if waiting == before || waiting >= flushAt || waited >= min(time.Duration(waiting/linksPerSecond)*time.Second, maxPause) {
-			t.cfg.Buffer.Drain(t.add)
-			t.flush(false)
+		t.read()
+		// A link costs the same to send for one click as for many. Once no new ones come, there is little to gain by waiting.
+		waiting := len(t.journal.chains)
+		if waited += minPause; waiting <= before || waited >= min(time.Duration(waiting/linksPerSecond)*time.Second, maxPause) {
+			t.sum()
+			t.sender.flush(false)
 			waited, waiting = 0, 0
 		}
 		before = waiting
 	}
 }
 
-func (t *Tally) add(l clicks.Link, count uint64) {
-	lane := &t.lanes[ring.SlotOf([]byte(l.Key)).Shard(t.cfg.Shards)]
-	if _, known := lane.sums[l]; !known {
-		if t.links >= maxLinks {
-			t.cfg.Buffer.Dropped.Add(count)
-			return
+// read moves the waiting clicks into the journal, which is the last that is seen of their addresses.
+func (t *Tally) read() {
+	view, j := t.cfg.View(), t.journal
+	var lines []clicklog.Line
+	t.cfg.Buffer.Drain(func(e *clicks.Event, traits clicks.Traits) {
+		if t.cfg.Countries != nil && len(traits) > 0 && traits.Country()[0] == 0 {
+			country := visitor.CountryCode([]byte(t.cfg.Countries.Of(e.Address)))
+			copy(traits.Country(), country[:])
 		}
-		if lane.sums == nil {
-			lane.sums = map[clicks.Link]uint64{}
+		c, i := j.chain(e), j.kind(traits)
+		who := view.VisitorKey.Hash(visitor.Network(e.Address), j.kinds[i].agentHash, c.hash, &t.scratch)
+		if j.add(c, i, uint32(who)); t.cfg.Stream != nil {
+			lines = append(lines, line(view, e, &j.kinds[i], who))
 		}
-		// The key shares its memory with a cache entry, which this must not keep alive.
-		l.Key = strings.Clone(l.Key)
-		t.links++
-	}
-	lane.sums[l] += count
-}
-
-// flush turns sums into batches. A lane that is still sending goes on summing instead, unless this is the last flush.
-func (t *Tally) flush(last bool) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	for shard := range t.lanes {
-		l := &t.lanes[shard]
-		if !l.busy || last {
-			t.seal(l)
+		if j.full() {
+			t.sum()
+			t.sender.flush(false)
 		}
-		if !l.busy && len(l.outbox) > 0 {
-			l.busy = true
-			t.sending.Go(func() { t.send(ring.Group(shard)) })
-		}
+	})
+	if lines != nil {
+		t.cfg.Stream.Offer(lines)
 	}
 }
 
-func (t *Tally) seal(l *lane) {
-	sums := make([]*pb.Clicks, 0, len(l.sums))
-	for link, count := range l.sums {
-		sums = append(sums, &pb.Clicks{Key: []byte(link.Key), Nonce: link.Nonce, Count: count})
+func line(view *fsm.View, e *clicks.Event, k *kind, who uint64) clicklog.Line {
+	l := clicklog.Line{
+		Time: time.UnixMilli(e.At).UTC(), Variant: k.variant, Bot: k.Device == visitor.Bot, Visitor: clicklog.Hash(who),
+		Referrer: k.referrer, Country: k.country, Device: k.Device, Browser: k.Browser, System: k.System,
 	}
-	t.links -= len(sums)
-	l.sums = nil
-	slices.SortFunc(sums, func(a, b *pb.Clicks) int { return cmp.Or(bytes.Compare(a.Key, b.Key), cmp.Compare(a.Nonce, b.Nonce)) })
-	for part := range slices.Chunk(sums, linksPerBatch) {
-		l.sequence++
-		l.outbox = append(l.outbox, &pb.Batch{
-			// A sender of its own, so that the next start's writes do not fence off what this one could not send.
-			Format: fsm.Format, Sender: t.cfg.Node + "/clicks", Boot: t.cfg.Boot, Sequence: l.sequence, Floor: l.sequence,
-			Commands: []*pb.Command{{Op: &pb.Command_AddClicks{AddClicks: &pb.AddClicks{Clicks: part}}}},
-		})
+	if l.Environment = view.EnvironmentOf(e.Link.Key); l.Environment != "" {
+		l.Path = e.Link.Code
+	} else {
+		l.Domain, _, _ = strings.Cut(e.Link.Key, "\x00")
+		l.Code = e.Link.Code
 	}
+	return l
 }
 
-func (t *Tally) send(shard ring.Group) {
-	l := &t.lanes[shard]
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	for len(l.outbox) > 0 {
-		batch := l.outbox[0]
-		t.mu.Unlock()
-		err := t.cfg.Deliver(t.ctx, shard, batch)
-		t.mu.Lock()
-		if err != nil {
-			break
-		}
-		l.outbox = slices.Delete(l.outbox, 0, 1)
+func (t *Tally) sum() {
+	if len(t.journal.chains) == 0 {
+		return
 	}
-	l.busy = false
+	w := &window{at: time.Now(), shards: make([]uint64, len(t.sender.lanes))}
+	t.journal.sum(func(l *clicks.Link, day *pb.Day) {
+		shard := ring.SlotOf([]byte(l.Key)).Shard(uint32(len(w.shards)))
+		w.add(shard, l, day)
+		t.sender.add(shard, l, day)
+	})
+	t.hot.add(w)
 }

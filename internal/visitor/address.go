@@ -7,6 +7,7 @@ import (
 	"bytes"
 	"net/netip"
 	"slices"
+	"unsafe"
 )
 
 // Trusted reports whether an address is one of the proxies.
@@ -21,7 +22,9 @@ func Address(peer netip.Addr, forwardedFor [][]byte, proxies []netip.Prefix) net
 	for _, header := range slices.Backward(forwardedFor) {
 		for len(header) > 0 && Trusted(client, proxies) {
 			comma := bytes.LastIndexByte(header, ',')
-			entry := string(bytes.TrimSpace(header[comma+1:]))
+			text := bytes.TrimSpace(header[comma+1:])
+			// Nothing keeps it, and a copy would be a redirect's only allocation.
+			entry := unsafe.String(unsafe.SliceData(text), len(text))
 			header = header[:max(comma, 0)]
 			address, err := netip.ParseAddr(entry)
 			if err != nil {

@@ -37,3 +37,15 @@ func (c *Countries) Of(address netip.Addr) string {
 	_ = result.DecodePath(&flat, "country_code")
 	return cmp.Or(nested, flat)
 }
+
+// CountryCode returns two letters in upper case, or zero for any other text and for XX, which proxies send when they cannot tell.
+func CountryCode(text []byte) (code [2]byte) {
+	if len(text) != len(code) {
+		return code
+	}
+	upper := [2]byte{text[0] &^ 0x20, text[1] &^ 0x20}
+	if min(upper[0], upper[1]) < 'A' || max(upper[0], upper[1]) > 'Z' || upper == [2]byte{'X', 'X'} {
+		return code
+	}
+	return upper
+}

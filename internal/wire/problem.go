@@ -16,6 +16,7 @@ type Problem struct {
 type Fault struct {
 	Field   string `json:"field"`
 	Message string `json:"message"`
+	Line    int    `json:"line,omitempty" doc:"For a file."`
 }
 
 func (p *Problem) Error() string { return fmt.Sprintf("%s (%d)", p.Detail, p.Status) }

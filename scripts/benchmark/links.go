@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"sync/atomic"
 
+	"github.com/valyala/fasthttp"
 	"golang.org/x/sync/errgroup"
 
 	"hopring/client"
@@ -49,4 +50,27 @@ func (b *bench) seed(c *rig.Cluster, n int, shape func(*client.CreateLink)) []pa
 	}
 	b.check(batches.Wait())
 	return links
+}
+
+// visitAll follows each link some times, through every node, each time as another visitor.
+func (b *bench) visitAll(c *rig.Cluster, links []pair, times int) {
+	const workers = 32
+	var visitors errgroup.Group
+	for worker := range workers {
+		visitors.Go(func() error {
+			var req fasthttp.Request
+			var resp fasthttp.Response
+			req.Header.SetUserAgent("Mozilla/5.0 (X11; Linux x86_64; rv:142.0) Gecko/20100101 Firefox/142.0")
+			req.Header.SetReferer("https://news.example.org/today")
+			for i := worker; i < times*len(links); i += workers {
+				req.SetRequestURI(c.Nodes[i%len(c.Nodes)].URL() + "/" + links[i%len(links)].code)
+				req.Header.Set("X-Forwarded-For", fmt.Sprintf("198.18.%d.%d", i>>8&255, i&255))
+				if err := fasthttp.Do(&req, &resp); err != nil || resp.StatusCode() != fasthttp.StatusFound {
+					return fmt.Errorf("a visit got %d, %w", resp.StatusCode(), err)
+				}
+			}
+			return nil
+		})
+	}
+	b.check(visitors.Wait())
 }

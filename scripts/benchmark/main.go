@@ -26,6 +26,8 @@ var sections = []section{
 	{"failover", failover},
 	{"bulk", bulk},
 	{"features", features},
+	{"vanity", vanity},
+	{"analytics", analytics},
 }
 
 // bench is one run. It stands in for a test where the rig wants one.

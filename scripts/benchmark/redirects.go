@@ -23,7 +23,12 @@ local requests, i = {}, 0
 function init(args)
   wrk.headers["User-Agent"] = "Mozilla/5.0 (Windows NT 10.0; Win64; x64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/140.0.0.0 Safari/537.36"
   wrk.headers["Referer"] = "https://news.example.org/today"
-  for path in io.lines(args[1]) do requests[#requests + 1] = wrk.format("GET", path) end
+  if args[2] ~= "" then wrk.headers["Host"] = args[2] end
+  -- Through a balancer, as in production, and from many visitors.
+  for path in io.lines(args[1]) do
+    wrk.headers["X-Forwarded-For"] = string.format("198.18.%d.%d", math.random(0, 255), math.random(0, 255))
+    requests[#requests + 1] = wrk.format("GET", path)
+  end
 end
 function request() i = i % #requests + 1; return requests[i] end
 function done(s) io.write(string.format("\nRESULT %d %d %d\n", s.requests, s.errors.status, s.errors.connect + s.errors.read + s.errors.write + s.errors.timeout)) end
@@ -51,7 +56,7 @@ func (b *bench) cost(s server, paths string, found bool) func() float64 {
 	script := b.write("script.lua", wrkScript)
 	run := func(d time.Duration) float64 {
 		before := b.cpu(s.pids...)
-		command := slices.Concat(onClientCore, []string{"wrk", "-t1", "-c64", "-d", d.String(), "-s", script, "http://" + s.address, "--", paths})
+		command := slices.Concat(onClientCore, []string{"wrk", "-t1", "-c64", "-d", d.String(), "-s", script, "http://" + s.address, "--", paths, s.host})
 		out, err := exec.Command(command[0], command[1:]...).CombinedOutput()
 		_, result, _ := strings.Cut(string(out), "RESULT")
 		var requests, notFound, failed int

@@ -23,7 +23,9 @@ var onServerCore, onClientCore = []string{"taskset", "-c", "0"}, []string{"tasks
 // server is something that redirects.
 type server struct {
 	address string
-	pids    []int
+	// host, if not empty, is the Host header.
+	host string
+	pids []int
 	// flush, if set, returns once the work that the requests left behind is done.
 	flush func()
 }

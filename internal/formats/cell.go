@@ -1,0 +1,25 @@
+package formats
+
+import "strings"
+
+// isRisky reports whether a spreadsheet would run a cell, or whether it looks like one that Shield has changed.
+func isRisky(cell string) bool {
+	cell = strings.TrimLeft(cell, "' ")
+	return cell != "" && strings.ContainsRune("=+-@\t\r\n＝＋－＠", []rune(cell[:min(len(cell), 4)])[0])
+}
+
+// Shield returns a cell that stays text in a spreadsheet.
+func Shield(cell string) string {
+	if isRisky(cell) {
+		return "'" + cell
+	}
+	return cell
+}
+
+// unshield undoes Shield, and what other programs do to the same end.
+func unshield(cell string) string {
+	if isRisky(cell) {
+		return strings.TrimPrefix(cell, "'")
+	}
+	return cell
+}

@@ -1,0 +1,160 @@
+package tally
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/cespare/xxhash/v2"
+
+	"hopring/internal/clicks"
+	"hopring/internal/pb"
+	"hopring/internal/visitor"
+)
+
+// A journal is summed when it has this many clicks, links, or bytes of different traits.
+const maxEntries, maxChains, maxTraits = 2 << 20, 200_000, 8 << 20
+
+// journal holds clicks in twelve bytes each until they are summed. Summing each click
+// as it came would touch several cache lines of its link, and cost more than the rest of its work.
+type journal struct {
+	entries []entry
+	chains  []chain
+	chainOf map[linkDay]int32
+	kinds   []kind
+	kindOf  map[string]int32
+	// traits is about how much memory the kinds take.
+	traits int
+}
+
+type entry struct {
+	// previous is the last entry of the same chain before this one, or -1.
+	previous, kind int32
+	visitor        uint32
+}
+
+type linkDay struct {
+	link *clicks.Link
+	day  uint32
+}
+
+// chain is one link's clicks on one day.
+type chain struct {
+	linkDay
+	hash uint64
+	last int32
+}
+
+// kind is what the clicks with the same traits have in common.
+type kind struct {
+	visitor.Agent
+	referrer, country, variant string
+	agentHash                  uint64
+	// counts is empty if the traits were dropped.
+	counts []clicks.Count
+	// seen is scratch for summing a chain.
+	seen uint64
+}
+
+func newJournal() *journal { return &journal{chainOf: map[linkDay]int32{}, kindOf: map[string]int32{}} }
+
+func (j *journal) full() bool {
+	return len(j.entries) >= maxEntries || len(j.chains) >= maxChains || j.traits >= maxTraits
+}
+
+func (j *journal) chain(e *clicks.Event) *chain {
+	key := linkDay{e.Link, clicks.DayOf(e.At)}
+	i, known := j.chainOf[key]
+	if !known {
+		i = int32(len(j.chains))
+		j.chainOf[key], j.chains = i, append(j.chains, chain{key, xxhash.Sum64String(e.Link.Key) ^ uint64(e.Link.Nonce), -1})
+	}
+	return &j.chains[i]
+}
+
+func (j *journal) kind(traits clicks.Traits) int32 {
+	i, known := j.kindOf[string(traits)]
+	if !known {
+		i = int32(len(j.kinds))
+		j.kindOf[string(traits)], j.kinds, j.traits = i, append(j.kinds, classify(traits)), j.traits+len(traits)+512
+	}
+	return i
+}
+
+func classify(traits clicks.Traits) (k kind) {
+	if len(traits) == 0 {
+		return k
+	}
+	looksAhead, agent, referrer, variant := traits.Unpack()
+	k = kind{Agent: visitor.ReadAgent(agent), referrer: clicks.Direct, variant: variant, agentHash: xxhash.Sum64String(agent)}
+	if looksAhead {
+		k.Device = visitor.Bot
+	}
+	if referrer != "" {
+		k.referrer = cmp.Or(strings.Clone(visitor.Referrer(referrer)), clicks.Other)
+	}
+	if country := traits.Country(); country[0] != 0 {
+		k.country = string(country)
+	}
+	for d, value := range [...]string{
+		clicks.Referrer: k.referrer, clicks.Country: k.country, clicks.Device: k.Device, clicks.Browser: k.Browser, clicks.System: k.System, clicks.Variant: k.variant,
+	} {
+		if value != "" {
+			k.counts = append(k.counts, clicks.NewCount(clicks.Dimension(d), value, 0))
+		}
+	}
+	return k
+}
+
+func (j *journal) add(c *chain, kind int32, visitor uint32) {
+	j.entries = append(j.entries, entry{c.last, kind, visitor})
+	c.last = int32(len(j.entries) - 1)
+}
+
+// sum hands over each chain as a day, and empties the journal.
+func (j *journal) sum(take func(*clicks.Link, *pb.Day)) {
+	var (
+		kinds    []*kind
+		counts   []clicks.Count
+		visitors []uint32
+		encoded  []byte
+	)
+	for _, c := range j.chains {
+		day := &pb.Day{Day: c.day}
+		kinds, counts, visitors = kinds[:0], counts[:0], visitors[:0]
+		for i := c.last; i >= 0; i = j.entries[i].previous {
+			k := &j.kinds[j.entries[i].kind]
+			if k.Device == visitor.Bot {
+				day.Bots++
+				continue
+			}
+			if day.Clicks++; k.counts == nil {
+				continue
+			}
+			if k.seen++; k.seen == 1 {
+				kinds = append(kinds, k)
+			}
+			visitors = append(visitors, j.entries[i].visitor)
+		}
+		for _, k := range kinds {
+			for _, count := range k.counts {
+				count.Clicks = k.seen
+				counts = append(counts, count)
+			}
+			k.seen = 0
+		}
+		encoded = clicks.AppendCounts(encoded[:0], counts)
+		day.Counts = append([]byte(nil), encoded...)
+		clicks.AddVisitors(day, visitors)
+		take(c.link, day)
+	}
+	// Starting small again would cost a busy node more than the memory costs a quiet one, which does let go of it.
+	if len(j.entries) < cap(j.entries)/16 {
+		*j = *newJournal()
+		return
+	}
+	clear(j.chains)
+	clear(j.chainOf)
+	clear(j.kinds)
+	clear(j.kindOf)
+	j.entries, j.chains, j.kinds, j.traits = j.entries[:0], j.chains[:0], j.kinds[:0], 0
+}
