@@ -5,8 +5,10 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"slices"
 	"strings"
 
+	"hopring/fsm"
 	"hopring/internal/link"
 	"hopring/internal/pb"
 	"hopring/internal/wire"
@@ -31,7 +33,7 @@ func (e *exchange) domain(name string) (string, error) {
 		return "", &link.FieldError{Field: "domain", Err: err}
 	case e.view.Domain(host) != nil:
 		return host, nil
-	case host == link.Host(e.view.Settings.BaseURL):
+	case e.view.IsDefaultHost(host):
 		return "", nil
 	}
 	return "", link.Invalid("domain", "%s is not a registered domain; an admin can add it, or leave it out for the default one", host)
@@ -59,12 +61,19 @@ func showDomain(d *pb.Domain) wire.Domain {
 	}}
 }
 
-func (*Server) listDomains(ctx context.Context, _ *nothing) (*body[wire.List[wire.Domain]], error) {
-	var domains []wire.Domain
-	for _, d := range exchangeOf(ctx).view.Domains() {
+func showDomains(view *fsm.View) (domains []wire.Domain) {
+	for _, d := range view.Domains() {
 		domains = append(domains, showDomain(d))
 	}
-	return newList(domains), nil
+	domains[0].Hosts = slices.Clone(view.Cluster.Adopted)
+	if host := link.Host(view.Settings.BaseURL); host != "" && !slices.Contains(domains[0].Hosts, host) {
+		domains[0].Hosts = append(domains[0].Hosts, host)
+	}
+	return domains
+}
+
+func (*Server) listDomains(ctx context.Context, _ *nothing) (*body[wire.List[wire.Domain]], error) {
+	return newList(showDomains(exchangeOf(ctx).view)), nil
 }
 
 func (s *Server) createDomain(ctx context.Context, in *body[wire.Domain]) (*body[wire.Domain], error) {
@@ -127,6 +136,9 @@ func (s *Server) deleteDomain(ctx context.Context, in *DomainPath) (*nothing, er
 	name, err := in.stored(exchangeOf(ctx))
 	if err != nil {
 		return nil, err
+	}
+	if host, _ := link.ParseHost(in.Name); slices.Contains(exchangeOf(ctx).view.Cluster.Adopted, host) {
+		return nil, s.node.Change(ctx, &pb.Command{Op: &pb.Command_DeleteDomain{DeleteDomain: host}})
 	}
 	if name == "" {
 		return nil, node.Refusal("the default domain cannot be removed")

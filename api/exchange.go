@@ -25,6 +25,8 @@ type exchange struct {
 	caller *pb.Caller
 	// hashes holds the hash of each link password that the request has brought.
 	hashes map[string]string
+	// asked is the origin that the request came to, once it has been read.
+	asked string
 }
 
 type exchangeKey struct{}

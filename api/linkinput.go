@@ -110,6 +110,9 @@ func (e *exchange) variants(given []wire.Variant) (variants []*pb.Variant, err e
 		if err != nil {
 			return nil, &link.FieldError{Field: fmt.Sprintf("variants[%d].to", i), Err: err}
 		}
+		if g.Weight < 0 || g.Weight > link.MaxWeight {
+			return nil, link.Invalid(fmt.Sprintf("variants[%d].weight", i), "must be from 0 to %d", link.MaxWeight)
+		}
 		variants = append(variants, &pb.Variant{Name: g.Name, Weight: uint32(g.Weight), To: to})
 	}
 	return variants, cmp.Or(link.CheckVariants(variants), checkChoices(&pb.Link{Variants: variants}))

@@ -77,12 +77,16 @@ func (e *exchange) shortURL(domain, code string) string {
 	return e.origin(domain) + (&url.URL{Path: "/" + code}).EscapedPath()
 }
 
+func (e *exchange) askedOrigin() string {
+	if e.asked == "" {
+		e.asked = e.scheme() + "://" + e.Host()
+	}
+	return e.asked
+}
+
 // origin is what the short URLs of a domain start with.
 func (e *exchange) origin(domain string) string {
-	base := e.view.Settings.BaseURL
-	if base == "" {
-		base = e.scheme() + "://" + e.Host()
-	}
+	base := cmp.Or(e.view.Settings.BaseURL, e.askedOrigin())
 	if domain == "" {
 		return base
 	}

@@ -104,13 +104,13 @@ func (s *Server) create(ctx context.Context, owner, idempotencyKey string, reque
 			c.Link.Request = link.Request(owner, idempotencyKey+"\n"+strconv.Itoa(i))
 		}
 	}
-	s.refuseLoops(ctx, creations)
+	s.newWalk(ctx).refuseLoops(creations)
 	s.node.Create(e.caller, creations...)
 	return creations
 }
 
 func createStatus(c *node.Creation) int {
-	if c.Reused {
+	if c.Outcome == pb.Outcome_OUTCOME_REUSED {
 		return http.StatusOK
 	}
 	return http.StatusCreated

@@ -59,25 +59,32 @@ func pageOf[T any](p Paging, read func(from string, limit int) []T, name func(T)
 	return paged(items[:p.Limit], []byte(name(items[p.Limit]))), nil
 }
 
-func (s *Server) listLinks(ctx context.Context, in *struct {
-	Paging
+// Filtering picks links.
+type Filtering struct {
 	Text   string `query:"q" maxLength:"1000" doc:"Text in the code, destination, title or tags, in any letter case."`
 	Tag    string `query:"tag"`
 	URL    string `query:"long_url" doc:"The whole destination."`
 	Owner  string `query:"owner" doc:"Only an admin may name another."`
 	Domain string `query:"domain" doc:"Left out, all domains."`
+}
+
+func (f Filtering) filter(e *exchange) (_ *pb.Filter, err error) {
+	filter := &pb.Filter{Tag: strings.TrimSpace(f.Tag), Url: strings.TrimSpace(f.URL), Text: string(link.AppendFolded(nil, norm.NFC.Bytes([]byte(f.Text))))}
+	if filter.Owner, err = e.whose(f.Owner); err == nil && f.Domain != "" {
+		filter.Domain = new("")
+		*filter.Domain, err = e.domain(f.Domain)
+	}
+	return filter, err
+}
+
+func (s *Server) listLinks(ctx context.Context, in *struct {
+	Paging
+	Filtering
 }) (*body[wire.Page[wire.Link]], error) {
 	e := exchangeOf(ctx)
-	filter := &pb.Filter{Tag: strings.TrimSpace(in.Tag), Url: strings.TrimSpace(in.URL), Text: string(link.AppendFolded(nil, norm.NFC.Bytes([]byte(in.Text))))}
-	var err error
-	if filter.Owner, err = e.whose(in.Owner); err != nil {
+	filter, err := in.filter(e)
+	if err != nil {
 		return nil, err
-	}
-	if in.Domain != "" {
-		domain, err := e.domain(in.Domain)
-		if filter.Domain = &domain; err != nil {
-			return nil, err
-		}
 	}
 	cursor, err := in.position()
 	if err != nil {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	paths "path"
+	"slices"
 	"strings"
 
 	"hopring/internal/link"
@@ -32,11 +33,10 @@ func (s *Server) newWalk(ctx context.Context) *walk {
 }
 
 // refuseLoops leaves a fault in each creation that would lead back to itself, through the earlier ones too.
-func (s *Server) refuseLoops(ctx context.Context, creations []*node.Creation) {
-	w := s.newWalk(ctx)
+func (w *walk) refuseLoops(creations []*node.Creation) {
 	for _, c := range creations {
 		// Nothing can lead to a code that is yet to be drawn.
-		if c.Err != nil || !c.Link.Custom {
+		if c.Err != nil || c.Link.Code == "" {
 			continue
 		}
 		key := link.Key(c.Domain, c.Link.Code)
@@ -102,9 +102,9 @@ func (w *walk) ownLink(location string) (key []byte, code string) {
 	}
 	path = paths.Clean("/" + dots.Replace(path)) // as a browser would
 	if w.view.Domain(host) == nil {
-		// The default domain is known only as base_url, and as the host that this request came to.
-		isDefault := false
-		for _, origin := range []string{w.view.Settings.BaseURL, "http://" + w.Host()} {
+		// The default domain is known only as base_url, from imports, and as the host that this request came to.
+		isDefault := slices.Contains(w.view.Cluster.Adopted, host) && usual(port) == ""
+		for _, origin := range []string{w.view.Settings.BaseURL, w.askedOrigin()} {
 			ownHost, ownPort, prefix := link.Split(origin)
 			if rest, under := strings.CutPrefix(path, prefix); under && host == ownHost && usual(port) == usual(ownPort) {
 				isDefault, path = true, rest

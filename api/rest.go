@@ -34,6 +34,7 @@ func (s *Server) newRouter() *router {
 	r := rest{s, huma.NewAPI(config, routes)}
 	r.linkRoutes()
 	r.listRoutes()
+	r.importRoutes()
 	r.serviceRoutes()
 	r.userRoutes()
 	r.keyRoutes()

@@ -14,6 +14,7 @@ import (
 
 	"github.com/valyala/fasthttp"
 
+	"hopring/internal/clock"
 	"hopring/internal/wire"
 )
 
@@ -54,16 +55,22 @@ func (c *Client) CreateBatch(ctx context.Context, requests []CreateLink) ([]Batc
 			}
 			err = result.Items[i].Error
 		}
-		p, _ := errors.AsType[*Problem](err)
 		if StatusOf(err) != http.StatusTooManyRequests {
 			return nil, err
 		}
-		select {
-		case <-time.After(time.Duration(max(p.RetryAfter, 1)) * time.Second):
-		case <-ctx.Done():
-			return nil, errors.Join(err, ctx.Err())
+		if err := waitOut(ctx, err); err != nil {
+			return nil, err
 		}
 	}
+}
+
+// waitOut waits for as long as a refusal asks.
+func waitOut(ctx context.Context, refusal error) error {
+	p, _ := errors.AsType[*Problem](refusal)
+	if !clock.Sleep(ctx, time.Duration(max(p.RetryAfter, 1))*time.Second) {
+		return errors.Join(refusal, ctx.Err())
+	}
+	return nil
 }
 
 // Get reads a link.
@@ -103,10 +110,13 @@ type Filter struct {
 	PageSize int
 }
 
+func (f Filter) query() url.Values {
+	return url.Values{"q": {f.Text}, "tag": {f.Tag}, "long_url": {f.URL}, "owner": {f.Owner}, "domain": {f.Domain}}
+}
+
 // Links yields the links that pass a filter, newest first.
 func (c *Client) Links(ctx context.Context, f Filter) iter.Seq2[Link, error] {
-	query := url.Values{"q": {f.Text}, "tag": {f.Tag}, "long_url": {f.URL}, "owner": {f.Owner}, "domain": {f.Domain}}
-	return fetchAll[Link](ctx, c, "/api/v1/urls", query, min(cmp.Or(f.PageSize, maxPage), maxPage))
+	return fetchAll[Link](ctx, c, "/api/v1/urls", f.query(), min(cmp.Or(f.PageSize, maxPage), maxPage))
 }
 
 // Visit asks for a path as a visitor would, without a key, and returns the answer without following it.

@@ -33,6 +33,11 @@ type (
 	VanityEvent    = wire.VanityEvent
 	VanityTest     = wire.VanityTest
 
+	ImportBatch  = wire.ImportBatch
+	ImportRow    = wire.ImportRow
+	RowResult    = wire.RowResult
+	ImportReport = wire.ImportReport
+
 	Stats       = wire.Stats
 	Overview    = wire.Overview
 	VanityStats = wire.VanityStats

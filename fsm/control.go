@@ -72,8 +72,9 @@ func (c *Control) run(t *txn, command *pb.Command) *pb.Result {
 	case *pb.Command_SetDomain:
 		return setDomain(t, op.SetDomain)
 	case *pb.Command_DeleteDomain:
-		t.delete(rowDomain, []byte(op.DeleteDomain))
-		return done
+		return editCluster(t, op.DeleteDomain, t.deleteDomain)
+	case *pb.Command_AdoptHosts:
+		return editCluster(t, op.AdoptHosts, t.adoptHosts)
 	case *pb.Command_ChangeBlocklist:
 		return changeBlocklist(t, op.ChangeBlocklist)
 	case *pb.Command_Vanity:

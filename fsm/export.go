@@ -59,7 +59,7 @@ func (s *Snapshot) Export(frameBytes int, use func(*pb.Holdings) error) (err err
 // Data returns the part of the view that a backup keeps.
 func (v *View) Data() *pb.ControlData {
 	return &pb.ControlData{
-		Settings: v.Cluster.Settings, VisitorKey: v.Cluster.VisitorKey, Vanity: v.Vanity,
+		Settings: v.Cluster.Settings, VisitorKey: v.Cluster.VisitorKey, Vanity: v.Vanity, Adopted: v.Cluster.Adopted,
 		Users: v.users.Values(), Keys: v.keys.Values(), Domains: v.domains.Values(), Blocklist: v.blocked.Keys(),
 	}
 }

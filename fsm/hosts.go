@@ -1,8 +1,13 @@
 package fsm
 
 import (
+	"slices"
+
+	"hopring/internal/link"
 	"hopring/internal/pb"
 )
+
+const maxAdopted = 1000
 
 func setDomain(t *txn, set *pb.SetDomain) *pb.Result {
 	given, cluster := set.Domain, &pb.Cluster{}
@@ -14,6 +19,8 @@ func setDomain(t *txn, set *pb.SetDomain) *pb.Result {
 		return refuse("name: this domain is registered already")
 	case !set.Create && !exists:
 		return refuse("the domain has just been removed")
+	case set.Create && slices.Contains(cluster.Adopted, d.Name):
+		return refuse("name: links of %s were imported into the default domain, and registering it would hide them; if that does no harm, run `hopring domains remove %[1]s` first", d.Name)
 	case set.Create && isDefaultHost(cluster, d.Name):
 		return refuse("name: %s is the host of base_url, where the default domain's links answer", d.Name)
 	}
@@ -24,6 +31,33 @@ func setDomain(t *txn, set *pb.SetDomain) *pb.Result {
 	t.put(rowDomain, []byte(d.Name), d)
 	return done
 }
+
+func (t *txn) deleteDomain(c *pb.Cluster, name string) *pb.Result {
+	t.delete(rowDomain, []byte(name))
+	c.Adopted = slices.DeleteFunc(c.Adopted, func(host string) bool { return host == name })
+	return done
+}
+
+// adoptHosts passes over a host that is registered, whose rows were sent to the default domain on purpose.
+func (t *txn) adoptHosts(c *pb.Cluster, a *pb.AdoptHosts) *pb.Result {
+	for _, host := range a.Hosts {
+		if !isDefaultHost(c, host) && !t.get(rowDomain, []byte(host), &pb.Domain{}) {
+			c.Adopted = append(c.Adopted, host)
+		}
+	}
+	if len(c.Adopted) > maxAdopted {
+		return refuse("the default domain has reached its limit of %d imported hosts; an admin can free one with `hopring domains remove`", maxAdopted)
+	}
+	return done
+}
+
+// isDefaultHost reports whether the default domain's links are known to answer on a host.
+func isDefaultHost(c *pb.Cluster, host string) bool {
+	return slices.Contains(c.Adopted, host) || host == link.Host(c.Settings["base_url"])
+}
+
+// IsDefaultHost reports whether the default domain's links are known to answer on a host.
+func (v *View) IsDefaultHost(host string) bool { return isDefaultHost(v.Cluster, host) }
 
 func merge(old, given *pb.Target) *pb.Target {
 	switch {

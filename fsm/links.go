@@ -36,6 +36,9 @@ func (t *txn) withLink(o pb.Outcome, p spot) *pb.Result {
 }
 
 func createLink(t *txn, c *pb.CreateLink) *pb.Result {
+	if c.Import != nil {
+		return importLink(t, c)
+	}
 	l := c.Link
 	claim := link.Claim(link.Domain(c.Key), l)
 	if earlier, found := t.claimed(claim); found {
@@ -127,13 +130,18 @@ func updateLink(t *txn, u *pb.UpdateLink) *pb.Result {
 		return nil
 	}
 	if !l.EqualVT(p.link()) {
-		if l.Reusable {
-			// Its code is in the slot of its reuse claim, so it cannot take up the other kind.
-			l.Reusable, l.Request = false, nil
-		}
-		t.revise(p, l, u.Subject.Caller.User, u.At)
+		t.edit(p, l, u.Subject.Caller.User, u.At)
 	}
 	return t.withLink(pb.Outcome_OUTCOME_DONE, p)
+}
+
+// edit is revise for a change that someone asked for, after which a plain request no longer finds the link.
+func (t *txn) edit(p spot, l *pb.Link, user string, at int64) {
+	if l.Reusable {
+		// Its code is in the slot of its reuse claim, so it cannot take up the other kind.
+		l.Reusable, l.Request = false, nil
+	}
+	t.revise(p, l, user, at)
 }
 
 func deleteLink(t *txn, d *pb.DeleteLink) *pb.Result {

@@ -67,7 +67,7 @@ func (t *txn) restore(c *pb.Cluster, r *pb.Restore) *pb.Result {
 			return refuse("some of the backup's vanity files have not been sent; run the restore again")
 		}
 		c.Restoring, c.Restored = "", r.Checksum
-		c.Settings, c.VisitorKey, c.CodeKey = r.Data.Settings, r.Data.VisitorKey, r.CodeKey
+		c.Settings, c.Adopted, c.VisitorKey, c.CodeKey = r.Data.Settings, r.Data.Adopted, r.Data.VisitorKey, r.CodeKey
 		for _, kind := range []byte{rowUser, rowKey, rowDomain, rowBlocked} {
 			bounds := kindBounds(t.group, kind)
 			t.fail(t.batch.DeleteRange(bounds.LowerBound, bounds.UpperBound, nil))

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"hopring/internal/clicks"
-	"hopring/internal/link"
 	"hopring/internal/pb"
 	"hopring/internal/vanity"
 )
@@ -66,9 +65,6 @@ func (t *txn) cede(host string) error {
 	}
 	return err
 }
-
-// isDefaultHost reports whether the default domain's links are known to answer on a host.
-func isDefaultHost(c *pb.Cluster, host string) bool { return host == link.Host(c.Settings["base_url"]) }
 
 // VanityFile returns the file with a digest, or nil.
 func (v *View) VanityFile(digest []byte) *pb.VanityFile {

@@ -158,6 +158,7 @@ func (n *Node) openNetwork() error {
 	peer.Lookup.Serve(n.network, n.serveLookup)
 	peer.Scan.Serve(n.network, n.serveScan)
 	peer.Stats.Serve(n.network, n.serveStats)
+	peer.Try.Serve(n.network, n.serveTry)
 	peer.Report.Serve(n.network, n.serveReport)
 	peer.Await.Serve(n.network, n.serveAwait)
 	n.network.ServeStream(peer.Export, n.serveExport)

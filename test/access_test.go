@@ -103,6 +103,9 @@ func TestEveryRouteAgainstEveryCaller(t *testing.T) {
 
 		"GET /api/v1/urls/{code}/stats": {statuses: ownerRead},
 		"GET /api/v1/stats":             {statuses: ownerRead, query: "?owner=owner"},
+		"GET /api/v1/export":            {statuses: ownerRead, query: "?owner=owner&tag=none"},
+		"POST /api/v1/imports":          {userWrite, "200", "", "https://example.com/NEW"},
+		"POST /api/v1/imports/rows":     {userWrite, "200", "", `{"rows": [{"long_url": "https://example.com/", "code": "NEW"}]}`},
 		"GET /api/v1/cluster/hot":       {statuses: adminRead},
 
 		"GET /api/v1/vanity/environments":       {statuses: editorRead},

@@ -57,7 +57,7 @@ func conforms(t *testing.T, n *rig.Node, method, target string, a answer) {
 	err := openapi3filter.ValidateResponse(context.Background(), &openapi3filter.ResponseValidationInput{
 		RequestValidationInput: &openapi3filter.RequestValidationInput{Request: &http.Request{Method: method}, Route: route},
 		Status:                 a.Status, Header: a.Header, Body: io.NopCloser(strings.NewReader(a.Body)),
-		Options: &openapi3filter.Options{IncludeResponseStatus: true, ExcludeResponseBody: !strings.Contains(a.Header.Get("Content-Type"), "json")},
+		Options: &openapi3filter.Options{IncludeResponseStatus: true, ExcludeResponseBody: !strings.Contains(strings.ReplaceAll(a.Header.Get("Content-Type"), "ndjson", ""), "json")},
 	})
 	if err != nil {
 		t.Errorf("%s %s: %v does not conform: %.500v", method, path, a, err)

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 
 	"github.com/schollz/progressbar/v3"
 	"github.com/spf13/cobra"
@@ -36,30 +35,18 @@ type written struct {
 
 // writeBackup replaces the file only with a backup that it has checked.
 func writeBackup(ctx context.Context, r *remote, path string, stale bool) (summary written, err error) {
-	if info, err := os.Stat(path); path == "-" || err == nil && !info.Mode().IsRegular() {
-		return summary, usagef("%s is not a regular file; name the file to write", path)
+	err = replaceFile(path, func(file *os.File) (err error) {
+		bar := newBar("backing up", -1, progressbar.OptionShowBytes(true), progressbar.OptionShowCount())
+		summary.Unconfirmed, err = r.Backup(ctx, io.MultiWriter(file, bar), stale)
+		if _ = bar.Finish(); err == nil {
+			summary.BackupSummary, err = checkBackup(file)
+		}
+		return err
+	})
+	if err == nil && summary.Unconfirmed != "" {
+		say("These had no leader, so their last writes may be missing: %s.", summary.Unconfirmed)
 	}
-	file, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".partial-*")
-	if err != nil {
-		return summary, err
-	}
-	defer os.Remove(file.Name())
-	defer file.Close()
-	bar := newBar("backing up", -1, progressbar.OptionShowBytes(true), progressbar.OptionShowCount())
-	unconfirmed, err := r.Backup(ctx, io.MultiWriter(file, bar), stale)
-	if _ = bar.Finish(); err != nil {
-		return summary, err
-	}
-	if summary.BackupSummary, err = checkBackup(file); err != nil {
-		return summary, err
-	}
-	if summary.Unconfirmed = unconfirmed; unconfirmed != "" {
-		say("These had no leader, so their last writes may be missing: %s.", unconfirmed)
-	}
-	if err := file.Sync(); err != nil {
-		return summary, err
-	}
-	return summary, os.Rename(file.Name(), path)
+	return summary, err
 }
 
 func checkBackup(file *os.File) (client.BackupSummary, error) {

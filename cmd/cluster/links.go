@@ -16,7 +16,8 @@ import (
 
 func linksCommand() *cobra.Command {
 	return group("links", "Create and manage links",
-		createLinkCommand(), getLinkCommand(), listLinksCommand(), updateLinkCommand(), deleteLinkCommand(), historyCommand(), linkStatsCommand(), qrCommand())
+		createLinkCommand(), getLinkCommand(), listLinksCommand(), updateLinkCommand(), deleteLinkCommand(), historyCommand(), linkStatsCommand(), qrCommand(),
+		importCommand(), exportCommand())
 }
 
 // linkCommand completes a command whose argument is a link's code or short URL.
@@ -91,14 +92,18 @@ func listLinksCommand() *cobra.Command {
 			return []any{l.ShortURL, l.Clicks, l.CreatedAt.Format(time.DateOnly), l.Owner, l.LongURL}
 		})
 	})
+	command.Flags().IntVar(&filter.PageSize, "limit", 50, "how many to print; 0 for all")
+	filterFlags(command, &filter)
+	return command
+}
+
+func filterFlags(command *cobra.Command, filter *client.Filter) {
 	f := command.Flags()
-	f.IntVar(&filter.PageSize, "limit", 50, "how many to print; 0 for all")
 	f.StringVarP(&filter.Text, "search", "q", "", "text in the code, destination, title or tags")
 	f.StringVar(&filter.Tag, "tag", "", "only those with this tag")
 	f.StringVar(&filter.URL, "to", "", "only those with this destination")
 	f.StringVar(&filter.Owner, "owner", "", "only this user's")
 	f.StringVar(&filter.Domain, "domain", "", "only this domain's")
-	return command
 }
 
 func updateLinkCommand() *cobra.Command {

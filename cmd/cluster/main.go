@@ -78,11 +78,3 @@ func action(f func(ctx context.Context, args []string) error) func(*cobra.Comman
 		return failure{err}
 	}
 }
-
-// openInput opens a file that a command names; - is the standard input.
-func openInput(path string) (*os.File, error) {
-	if path == "-" {
-		return os.Stdin, nil
-	}
-	return os.Open(path)
-}

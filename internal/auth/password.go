@@ -4,6 +4,7 @@ import (
 	"crypto/subtle"
 	"encoding/base64"
 	"fmt"
+	"regexp"
 	"strings"
 	"unicode/utf8"
 
@@ -40,6 +41,11 @@ func VerifyPassword(password, hash string) bool {
 	salt, _ := base64.RawStdEncoding.DecodeString(encodedSalt) // A malformed hash then matches nothing.
 	return subtle.ConstantTimeCompare([]byte(hashWith(password, salt)), []byte(hash)) == 1
 }
+
+var hashPattern = regexp.MustCompile(`^` + regexp.QuoteMeta(hashPrefix) + `[A-Za-z0-9+/]{22}\$[A-Za-z0-9+/]{43}$`)
+
+// IsPasswordHash reports whether a text is in the form that HashPassword gives.
+func IsPasswordHash(text string) bool { return hashPattern.MatchString(text) }
 
 func hashWith(password string, salt []byte) string {
 	// Keyboards differ in how they compose an accent.

@@ -159,3 +159,9 @@ func CheckVariants(variants []*pb.Variant) error {
 	}
 	return nil
 }
+
+// Stricter reports whether a turns away any visitor whom b lets on.
+func Stricter(a, b *pb.Link) bool {
+	return a.Disabled && !b.Disabled || a.PasswordHash != "" && b.PasswordHash == "" || a.StartsAt > b.StartsAt || UsedUp(a) && !UsedUp(b) ||
+		a.ExpiresAt != 0 && (b.ExpiresAt == 0 || a.ExpiresAt < b.ExpiresAt) || a.MaxVisits != 0 && (b.MaxVisits == 0 || a.MaxVisits < b.MaxVisits)
+}

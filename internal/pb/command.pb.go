@@ -37,23 +37,25 @@ const (
 	// Result.reason says why.
 	Outcome_OUTCOME_REFUSED Outcome = 7
 	// The link or environment has none of the ETags in If-Match.
-	Outcome_OUTCOME_CHANGED Outcome = 8
-	Outcome_OUTCOME_USED_UP Outcome = 9
+	Outcome_OUTCOME_CHANGED     Outcome = 8
+	Outcome_OUTCOME_USED_UP     Outcome = 9
+	Outcome_OUTCOME_OVERWRITTEN Outcome = 10
 )
 
 // Enum value maps for Outcome.
 var (
 	Outcome_name = map[int32]string{
-		0: "OUTCOME_DONE",
-		1: "OUTCOME_REUSED",
-		2: "OUTCOME_REPEATED",
-		3: "OUTCOME_NOT_FOUND",
-		4: "OUTCOME_TAKEN",
-		5: "OUTCOME_NOT_OWNER",
-		6: "OUTCOME_KEY_MISUSED",
-		7: "OUTCOME_REFUSED",
-		8: "OUTCOME_CHANGED",
-		9: "OUTCOME_USED_UP",
+		0:  "OUTCOME_DONE",
+		1:  "OUTCOME_REUSED",
+		2:  "OUTCOME_REPEATED",
+		3:  "OUTCOME_NOT_FOUND",
+		4:  "OUTCOME_TAKEN",
+		5:  "OUTCOME_NOT_OWNER",
+		6:  "OUTCOME_KEY_MISUSED",
+		7:  "OUTCOME_REFUSED",
+		8:  "OUTCOME_CHANGED",
+		9:  "OUTCOME_USED_UP",
+		10: "OUTCOME_OVERWRITTEN",
 	}
 	Outcome_value = map[string]int32{
 		"OUTCOME_DONE":        0,
@@ -66,6 +68,7 @@ var (
 		"OUTCOME_REFUSED":     7,
 		"OUTCOME_CHANGED":     8,
 		"OUTCOME_USED_UP":     9,
+		"OUTCOME_OVERWRITTEN": 10,
 	}
 )
 
@@ -145,7 +148,7 @@ func (x Restore_Phase) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Restore_Phase.Descriptor instead.
 func (Restore_Phase) EnumDescriptor() ([]byte, []int) {
-	return file_command_proto_rawDescGZIP(), []int{16, 0}
+	return file_command_proto_rawDescGZIP(), []int{18, 0}
 }
 
 // Batch is one log entry: the commands that one sender had ready for one group.
@@ -265,6 +268,7 @@ type Command struct {
 	//	*Command_DeleteDomain
 	//	*Command_ChangeBlocklist
 	//	*Command_Vanity
+	//	*Command_AdoptHosts
 	Op            isCommand_Op `protobuf_oneof:"op"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -541,6 +545,15 @@ func (x *Command) GetVanity() *VanityCommand {
 	return nil
 }
 
+func (x *Command) GetAdoptHosts() *AdoptHosts {
+	if x != nil {
+		if x, ok := x.Op.(*Command_AdoptHosts); ok {
+			return x.AdoptHosts
+		}
+	}
+	return nil
+}
+
 type isCommand_Op interface {
 	isCommand_Op()
 }
@@ -653,6 +666,10 @@ type Command_Vanity struct {
 	Vanity *VanityCommand `protobuf:"bytes,49,opt,name=vanity,proto3,oneof"`
 }
 
+type Command_AdoptHosts struct {
+	AdoptHosts *AdoptHosts `protobuf:"bytes,50,opt,name=adopt_hosts,json=adoptHosts,proto3,oneof"`
+}
+
 func (*Command_CreateLink) isCommand_Op() {}
 
 func (*Command_UpdateLink) isCommand_Op() {}
@@ -705,11 +722,15 @@ func (*Command_ChangeBlocklist) isCommand_Op() {}
 
 func (*Command_Vanity) isCommand_Op() {}
 
+func (*Command_AdoptHosts) isCommand_Op() {}
+
 type CreateLink struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Key           []byte                 `protobuf:"bytes,1,opt,name=key,proto3" json:"key,omitempty"`
-	Link          *Link                  `protobuf:"bytes,2,opt,name=link,proto3" json:"link,omitempty"`
-	Admin         bool                   `protobuf:"varint,3,opt,name=admin,proto3" json:"admin,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Key   []byte                 `protobuf:"bytes,1,opt,name=key,proto3" json:"key,omitempty"`
+	Link  *Link                  `protobuf:"bytes,2,opt,name=link,proto3" json:"link,omitempty"`
+	Admin bool                   `protobuf:"varint,3,opt,name=admin,proto3" json:"admin,omitempty"`
+	// Set for a row of a file.
+	Import        *Import `protobuf:"bytes,4,opt,name=import,proto3" json:"import,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -765,6 +786,135 @@ func (x *CreateLink) GetAdmin() bool {
 	return false
 }
 
+func (x *CreateLink) GetImport() *Import {
+	if x != nil {
+		return x.Import
+	}
+	return nil
+}
+
+type Import struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Clicks uint64                 `protobuf:"varint,1,opt,name=clicks,proto3" json:"clicks,omitempty"`
+	// Whether a link that exists gets the row's fields, and for its history who did that and when.
+	Overwrite     bool    `protobuf:"varint,2,opt,name=overwrite,proto3" json:"overwrite,omitempty"`
+	Fields        []Field `protobuf:"varint,3,rep,packed,name=fields,proto3,enum=hopring.Field" json:"fields,omitempty"`
+	User          string  `protobuf:"bytes,4,opt,name=user,proto3" json:"user,omitempty"`
+	At            int64   `protobuf:"varint,5,opt,name=at,proto3" json:"at,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Import) Reset() {
+	*x = Import{}
+	mi := &file_command_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Import) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Import) ProtoMessage() {}
+
+func (x *Import) ProtoReflect() protoreflect.Message {
+	mi := &file_command_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Import.ProtoReflect.Descriptor instead.
+func (*Import) Descriptor() ([]byte, []int) {
+	return file_command_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *Import) GetClicks() uint64 {
+	if x != nil {
+		return x.Clicks
+	}
+	return 0
+}
+
+func (x *Import) GetOverwrite() bool {
+	if x != nil {
+		return x.Overwrite
+	}
+	return false
+}
+
+func (x *Import) GetFields() []Field {
+	if x != nil {
+		return x.Fields
+	}
+	return nil
+}
+
+func (x *Import) GetUser() string {
+	if x != nil {
+		return x.User
+	}
+	return ""
+}
+
+func (x *Import) GetAt() int64 {
+	if x != nil {
+		return x.At
+	}
+	return 0
+}
+
+// AdoptHosts notes that links of the default domain are in print under some hosts.
+type AdoptHosts struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Hosts         []string               `protobuf:"bytes,1,rep,name=hosts,proto3" json:"hosts,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AdoptHosts) Reset() {
+	*x = AdoptHosts{}
+	mi := &file_command_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AdoptHosts) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AdoptHosts) ProtoMessage() {}
+
+func (x *AdoptHosts) ProtoReflect() protoreflect.Message {
+	mi := &file_command_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AdoptHosts.ProtoReflect.Descriptor instead.
+func (*AdoptHosts) Descriptor() ([]byte, []int) {
+	return file_command_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *AdoptHosts) GetHosts() []string {
+	if x != nil {
+		return x.Hosts
+	}
+	return nil
+}
+
 // Subject names the link that a command is about, and who asks.
 type Subject struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
@@ -779,7 +929,7 @@ type Subject struct {
 
 func (x *Subject) Reset() {
 	*x = Subject{}
-	mi := &file_command_proto_msgTypes[3]
+	mi := &file_command_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -791,7 +941,7 @@ func (x *Subject) String() string {
 func (*Subject) ProtoMessage() {}
 
 func (x *Subject) ProtoReflect() protoreflect.Message {
-	mi := &file_command_proto_msgTypes[3]
+	mi := &file_command_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -804,7 +954,7 @@ func (x *Subject) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Subject.ProtoReflect.Descriptor instead.
 func (*Subject) Descriptor() ([]byte, []int) {
-	return file_command_proto_rawDescGZIP(), []int{3}
+	return file_command_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Subject) GetKey() []byte {
@@ -846,7 +996,7 @@ type UpdateLink struct {
 
 func (x *UpdateLink) Reset() {
 	*x = UpdateLink{}
-	mi := &file_command_proto_msgTypes[4]
+	mi := &file_command_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -858,7 +1008,7 @@ func (x *UpdateLink) String() string {
 func (*UpdateLink) ProtoMessage() {}
 
 func (x *UpdateLink) ProtoReflect() protoreflect.Message {
-	mi := &file_command_proto_msgTypes[4]
+	mi := &file_command_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -871,7 +1021,7 @@ func (x *UpdateLink) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UpdateLink.ProtoReflect.Descriptor instead.
 func (*UpdateLink) Descriptor() ([]byte, []int) {
-	return file_command_proto_rawDescGZIP(), []int{4}
+	return file_command_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *UpdateLink) GetSubject() *Subject {
@@ -904,7 +1054,7 @@ type DeleteLink struct {
 
 func (x *DeleteLink) Reset() {
 	*x = DeleteLink{}
-	mi := &file_command_proto_msgTypes[5]
+	mi := &file_command_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -916,7 +1066,7 @@ func (x *DeleteLink) String() string {
 func (*DeleteLink) ProtoMessage() {}
 
 func (x *DeleteLink) ProtoReflect() protoreflect.Message {
-	mi := &file_command_proto_msgTypes[5]
+	mi := &file_command_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -929,7 +1079,7 @@ func (x *DeleteLink) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteLink.ProtoReflect.Descriptor instead.
 func (*DeleteLink) Descriptor() ([]byte, []int) {
-	return file_command_proto_rawDescGZIP(), []int{5}
+	return file_command_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *DeleteLink) GetSubject() *Subject {
@@ -950,7 +1100,7 @@ type LinkID struct {
 
 func (x *LinkID) Reset() {
 	*x = LinkID{}
-	mi := &file_command_proto_msgTypes[6]
+	mi := &file_command_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -962,7 +1112,7 @@ func (x *LinkID) String() string {
 func (*LinkID) ProtoMessage() {}
 
 func (x *LinkID) ProtoReflect() protoreflect.Message {
-	mi := &file_command_proto_msgTypes[6]
+	mi := &file_command_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -975,7 +1125,7 @@ func (x *LinkID) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LinkID.ProtoReflect.Descriptor instead.
 func (*LinkID) Descriptor() ([]byte, []int) {
-	return file_command_proto_rawDescGZIP(), []int{6}
+	return file_command_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *LinkID) GetKey() []byte {
@@ -1003,7 +1153,7 @@ type Purge struct {
 
 func (x *Purge) Reset() {
 	*x = Purge{}
-	mi := &file_command_proto_msgTypes[7]
+	mi := &file_command_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1015,7 +1165,7 @@ func (x *Purge) String() string {
 func (*Purge) ProtoMessage() {}
 
 func (x *Purge) ProtoReflect() protoreflect.Message {
-	mi := &file_command_proto_msgTypes[7]
+	mi := &file_command_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1028,7 +1178,7 @@ func (x *Purge) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Purge.ProtoReflect.Descriptor instead.
 func (*Purge) Descriptor() ([]byte, []int) {
-	return file_command_proto_rawDescGZIP(), []int{7}
+	return file_command_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Purge) GetLinks() []*LinkID {
@@ -1060,7 +1210,7 @@ type UpdateUser struct {
 
 func (x *UpdateUser) Reset() {
 	*x = UpdateUser{}
-	mi := &file_command_proto_msgTypes[8]
+	mi := &file_command_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1072,7 +1222,7 @@ func (x *UpdateUser) String() string {
 func (*UpdateUser) ProtoMessage() {}
 
 func (x *UpdateUser) ProtoReflect() protoreflect.Message {
-	mi := &file_command_proto_msgTypes[8]
+	mi := &file_command_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1085,7 +1235,7 @@ func (x *UpdateUser) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UpdateUser.ProtoReflect.Descriptor instead.
 func (*UpdateUser) Descriptor() ([]byte, []int) {
-	return file_command_proto_rawDescGZIP(), []int{8}
+	return file_command_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *UpdateUser) GetAlias() string {
@@ -1134,7 +1284,7 @@ type SetDomain struct {
 
 func (x *SetDomain) Reset() {
 	*x = SetDomain{}
-	mi := &file_command_proto_msgTypes[9]
+	mi := &file_command_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1146,7 +1296,7 @@ func (x *SetDomain) String() string {
 func (*SetDomain) ProtoMessage() {}
 
 func (x *SetDomain) ProtoReflect() protoreflect.Message {
-	mi := &file_command_proto_msgTypes[9]
+	mi := &file_command_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1159,7 +1309,7 @@ func (x *SetDomain) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SetDomain.ProtoReflect.Descriptor instead.
 func (*SetDomain) Descriptor() ([]byte, []int) {
-	return file_command_proto_rawDescGZIP(), []int{9}
+	return file_command_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *SetDomain) GetDomain() *Domain {
@@ -1186,7 +1336,7 @@ type ChangeBlocklist struct {
 
 func (x *ChangeBlocklist) Reset() {
 	*x = ChangeBlocklist{}
-	mi := &file_command_proto_msgTypes[10]
+	mi := &file_command_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1198,7 +1348,7 @@ func (x *ChangeBlocklist) String() string {
 func (*ChangeBlocklist) ProtoMessage() {}
 
 func (x *ChangeBlocklist) ProtoReflect() protoreflect.Message {
-	mi := &file_command_proto_msgTypes[10]
+	mi := &file_command_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1211,7 +1361,7 @@ func (x *ChangeBlocklist) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ChangeBlocklist.ProtoReflect.Descriptor instead.
 func (*ChangeBlocklist) Descriptor() ([]byte, []int) {
-	return file_command_proto_rawDescGZIP(), []int{10}
+	return file_command_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *ChangeBlocklist) GetAdd() []string {
@@ -1237,7 +1387,7 @@ type LeaseIDs struct {
 
 func (x *LeaseIDs) Reset() {
 	*x = LeaseIDs{}
-	mi := &file_command_proto_msgTypes[11]
+	mi := &file_command_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1249,7 +1399,7 @@ func (x *LeaseIDs) String() string {
 func (*LeaseIDs) ProtoMessage() {}
 
 func (x *LeaseIDs) ProtoReflect() protoreflect.Message {
-	mi := &file_command_proto_msgTypes[11]
+	mi := &file_command_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1262,7 +1412,7 @@ func (x *LeaseIDs) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LeaseIDs.ProtoReflect.Descriptor instead.
 func (*LeaseIDs) Descriptor() ([]byte, []int) {
-	return file_command_proto_rawDescGZIP(), []int{11}
+	return file_command_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *LeaseIDs) GetCount() uint64 {
@@ -1283,7 +1433,7 @@ type AddMember struct {
 
 func (x *AddMember) Reset() {
 	*x = AddMember{}
-	mi := &file_command_proto_msgTypes[12]
+	mi := &file_command_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1295,7 +1445,7 @@ func (x *AddMember) String() string {
 func (*AddMember) ProtoMessage() {}
 
 func (x *AddMember) ProtoReflect() protoreflect.Message {
-	mi := &file_command_proto_msgTypes[12]
+	mi := &file_command_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1308,7 +1458,7 @@ func (x *AddMember) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AddMember.ProtoReflect.Descriptor instead.
 func (*AddMember) Descriptor() ([]byte, []int) {
-	return file_command_proto_rawDescGZIP(), []int{12}
+	return file_command_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *AddMember) GetMember() *Member {
@@ -1335,7 +1485,7 @@ type MarkDead struct {
 
 func (x *MarkDead) Reset() {
 	*x = MarkDead{}
-	mi := &file_command_proto_msgTypes[13]
+	mi := &file_command_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1347,7 +1497,7 @@ func (x *MarkDead) String() string {
 func (*MarkDead) ProtoMessage() {}
 
 func (x *MarkDead) ProtoReflect() protoreflect.Message {
-	mi := &file_command_proto_msgTypes[13]
+	mi := &file_command_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1360,7 +1510,7 @@ func (x *MarkDead) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MarkDead.ProtoReflect.Descriptor instead.
 func (*MarkDead) Descriptor() ([]byte, []int) {
-	return file_command_proto_rawDescGZIP(), []int{13}
+	return file_command_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *MarkDead) GetNodes() []string {
@@ -1388,7 +1538,7 @@ type Leave struct {
 
 func (x *Leave) Reset() {
 	*x = Leave{}
-	mi := &file_command_proto_msgTypes[14]
+	mi := &file_command_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1400,7 +1550,7 @@ func (x *Leave) String() string {
 func (*Leave) ProtoMessage() {}
 
 func (x *Leave) ProtoReflect() protoreflect.Message {
-	mi := &file_command_proto_msgTypes[14]
+	mi := &file_command_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1413,7 +1563,7 @@ func (x *Leave) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Leave.ProtoReflect.Descriptor instead.
 func (*Leave) Descriptor() ([]byte, []int) {
-	return file_command_proto_rawDescGZIP(), []int{14}
+	return file_command_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Leave) GetNode() string {
@@ -1441,7 +1591,7 @@ type SetSetting struct {
 
 func (x *SetSetting) Reset() {
 	*x = SetSetting{}
-	mi := &file_command_proto_msgTypes[15]
+	mi := &file_command_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1453,7 +1603,7 @@ func (x *SetSetting) String() string {
 func (*SetSetting) ProtoMessage() {}
 
 func (x *SetSetting) ProtoReflect() protoreflect.Message {
-	mi := &file_command_proto_msgTypes[15]
+	mi := &file_command_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1466,7 +1616,7 @@ func (x *SetSetting) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SetSetting.ProtoReflect.Descriptor instead.
 func (*SetSetting) Descriptor() ([]byte, []int) {
-	return file_command_proto_rawDescGZIP(), []int{15}
+	return file_command_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *SetSetting) GetName() string {
@@ -1498,7 +1648,7 @@ type Restore struct {
 
 func (x *Restore) Reset() {
 	*x = Restore{}
-	mi := &file_command_proto_msgTypes[16]
+	mi := &file_command_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1510,7 +1660,7 @@ func (x *Restore) String() string {
 func (*Restore) ProtoMessage() {}
 
 func (x *Restore) ProtoReflect() protoreflect.Message {
-	mi := &file_command_proto_msgTypes[16]
+	mi := &file_command_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1523,7 +1673,7 @@ func (x *Restore) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Restore.ProtoReflect.Descriptor instead.
 func (*Restore) Descriptor() ([]byte, []int) {
-	return file_command_proto_rawDescGZIP(), []int{16}
+	return file_command_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Restore) GetPhase() Restore_Phase {
@@ -1574,7 +1724,7 @@ type Holding struct {
 
 func (x *Holding) Reset() {
 	*x = Holding{}
-	mi := &file_command_proto_msgTypes[17]
+	mi := &file_command_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1586,7 +1736,7 @@ func (x *Holding) String() string {
 func (*Holding) ProtoMessage() {}
 
 func (x *Holding) ProtoReflect() protoreflect.Message {
-	mi := &file_command_proto_msgTypes[17]
+	mi := &file_command_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1599,7 +1749,7 @@ func (x *Holding) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Holding.ProtoReflect.Descriptor instead.
 func (*Holding) Descriptor() ([]byte, []int) {
-	return file_command_proto_rawDescGZIP(), []int{17}
+	return file_command_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Holding) GetKey() []byte {
@@ -1633,7 +1783,7 @@ type Holdings struct {
 
 func (x *Holdings) Reset() {
 	*x = Holdings{}
-	mi := &file_command_proto_msgTypes[18]
+	mi := &file_command_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1645,7 +1795,7 @@ func (x *Holdings) String() string {
 func (*Holdings) ProtoMessage() {}
 
 func (x *Holdings) ProtoReflect() protoreflect.Message {
-	mi := &file_command_proto_msgTypes[18]
+	mi := &file_command_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1658,7 +1808,7 @@ func (x *Holdings) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Holdings.ProtoReflect.Descriptor instead.
 func (*Holdings) Descriptor() ([]byte, []int) {
-	return file_command_proto_rawDescGZIP(), []int{18}
+	return file_command_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *Holdings) GetHoldings() []*Holding {
@@ -1685,13 +1835,14 @@ type ControlData struct {
 	Blocklist     []string               `protobuf:"bytes,5,rep,name=blocklist,proto3" json:"blocklist,omitempty"`
 	VisitorKey    []byte                 `protobuf:"bytes,6,opt,name=visitor_key,json=visitorKey,proto3" json:"visitor_key,omitempty"`
 	Vanity        *Vanity                `protobuf:"bytes,7,opt,name=vanity,proto3" json:"vanity,omitempty"`
+	Adopted       []string               `protobuf:"bytes,8,rep,name=adopted,proto3" json:"adopted,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ControlData) Reset() {
 	*x = ControlData{}
-	mi := &file_command_proto_msgTypes[19]
+	mi := &file_command_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1703,7 +1854,7 @@ func (x *ControlData) String() string {
 func (*ControlData) ProtoMessage() {}
 
 func (x *ControlData) ProtoReflect() protoreflect.Message {
-	mi := &file_command_proto_msgTypes[19]
+	mi := &file_command_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1716,7 +1867,7 @@ func (x *ControlData) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ControlData.ProtoReflect.Descriptor instead.
 func (*ControlData) Descriptor() ([]byte, []int) {
-	return file_command_proto_rawDescGZIP(), []int{19}
+	return file_command_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *ControlData) GetSettings() map[string]string {
@@ -1768,6 +1919,13 @@ func (x *ControlData) GetVanity() *Vanity {
 	return nil
 }
 
+func (x *ControlData) GetAdopted() []string {
+	if x != nil {
+		return x.Adopted
+	}
+	return nil
+}
+
 // BackupFrame is one piece of a backup. It has one of its fields, and the frame of control comes last.
 type BackupFrame struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -1780,7 +1938,7 @@ type BackupFrame struct {
 
 func (x *BackupFrame) Reset() {
 	*x = BackupFrame{}
-	mi := &file_command_proto_msgTypes[20]
+	mi := &file_command_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1792,7 +1950,7 @@ func (x *BackupFrame) String() string {
 func (*BackupFrame) ProtoMessage() {}
 
 func (x *BackupFrame) ProtoReflect() protoreflect.Message {
-	mi := &file_command_proto_msgTypes[20]
+	mi := &file_command_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1805,7 +1963,7 @@ func (x *BackupFrame) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BackupFrame.ProtoReflect.Descriptor instead.
 func (*BackupFrame) Descriptor() ([]byte, []int) {
-	return file_command_proto_rawDescGZIP(), []int{20}
+	return file_command_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *BackupFrame) GetLinks() *Holdings {
@@ -1844,7 +2002,7 @@ type Result struct {
 
 func (x *Result) Reset() {
 	*x = Result{}
-	mi := &file_command_proto_msgTypes[21]
+	mi := &file_command_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1856,7 +2014,7 @@ func (x *Result) String() string {
 func (*Result) ProtoMessage() {}
 
 func (x *Result) ProtoReflect() protoreflect.Message {
-	mi := &file_command_proto_msgTypes[21]
+	mi := &file_command_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1869,7 +2027,7 @@ func (x *Result) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Result.ProtoReflect.Descriptor instead.
 func (*Result) Descriptor() ([]byte, []int) {
-	return file_command_proto_rawDescGZIP(), []int{21}
+	return file_command_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *Result) GetOutcome() Outcome {
@@ -1928,7 +2086,7 @@ type Answer struct {
 
 func (x *Answer) Reset() {
 	*x = Answer{}
-	mi := &file_command_proto_msgTypes[22]
+	mi := &file_command_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1940,7 +2098,7 @@ func (x *Answer) String() string {
 func (*Answer) ProtoMessage() {}
 
 func (x *Answer) ProtoReflect() protoreflect.Message {
-	mi := &file_command_proto_msgTypes[22]
+	mi := &file_command_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1953,7 +2111,7 @@ func (x *Answer) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Answer.ProtoReflect.Descriptor instead.
 func (*Answer) Descriptor() ([]byte, []int) {
-	return file_command_proto_rawDescGZIP(), []int{22}
+	return file_command_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *Answer) GetSequence() uint64 {
@@ -1996,7 +2154,7 @@ type Sender struct {
 
 func (x *Sender) Reset() {
 	*x = Sender{}
-	mi := &file_command_proto_msgTypes[23]
+	mi := &file_command_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2008,7 +2166,7 @@ func (x *Sender) String() string {
 func (*Sender) ProtoMessage() {}
 
 func (x *Sender) ProtoReflect() protoreflect.Message {
-	mi := &file_command_proto_msgTypes[23]
+	mi := &file_command_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2021,7 +2179,7 @@ func (x *Sender) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Sender.ProtoReflect.Descriptor instead.
 func (*Sender) Descriptor() ([]byte, []int) {
-	return file_command_proto_rawDescGZIP(), []int{23}
+	return file_command_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *Sender) GetBoot() uint64 {
@@ -2062,7 +2220,7 @@ type Applied struct {
 
 func (x *Applied) Reset() {
 	*x = Applied{}
-	mi := &file_command_proto_msgTypes[24]
+	mi := &file_command_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2074,7 +2232,7 @@ func (x *Applied) String() string {
 func (*Applied) ProtoMessage() {}
 
 func (x *Applied) ProtoReflect() protoreflect.Message {
-	mi := &file_command_proto_msgTypes[24]
+	mi := &file_command_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2087,7 +2245,7 @@ func (x *Applied) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Applied.ProtoReflect.Descriptor instead.
 func (*Applied) Descriptor() ([]byte, []int) {
-	return file_command_proto_rawDescGZIP(), []int{24}
+	return file_command_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *Applied) GetIndex() uint64 {
@@ -2142,7 +2300,7 @@ type Outbox struct {
 
 func (x *Outbox) Reset() {
 	*x = Outbox{}
-	mi := &file_command_proto_msgTypes[25]
+	mi := &file_command_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2154,7 +2312,7 @@ func (x *Outbox) String() string {
 func (*Outbox) ProtoMessage() {}
 
 func (x *Outbox) ProtoReflect() protoreflect.Message {
-	mi := &file_command_proto_msgTypes[25]
+	mi := &file_command_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2167,7 +2325,7 @@ func (x *Outbox) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Outbox.ProtoReflect.Descriptor instead.
 func (*Outbox) Descriptor() ([]byte, []int) {
-	return file_command_proto_rawDescGZIP(), []int{25}
+	return file_command_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *Outbox) GetParcels() []*Parcel {
@@ -2187,7 +2345,7 @@ type Parcel struct {
 
 func (x *Parcel) Reset() {
 	*x = Parcel{}
-	mi := &file_command_proto_msgTypes[26]
+	mi := &file_command_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2199,7 +2357,7 @@ func (x *Parcel) String() string {
 func (*Parcel) ProtoMessage() {}
 
 func (x *Parcel) ProtoReflect() protoreflect.Message {
-	mi := &file_command_proto_msgTypes[26]
+	mi := &file_command_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2212,7 +2370,7 @@ func (x *Parcel) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Parcel.ProtoReflect.Descriptor instead.
 func (*Parcel) Descriptor() ([]byte, []int) {
-	return file_command_proto_rawDescGZIP(), []int{26}
+	return file_command_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *Parcel) GetGroup() uint32 {
@@ -2241,7 +2399,7 @@ const file_command_proto_rawDesc = "" +
 	"\x04boot\x18\x03 \x01(\x04R\x04boot\x12\x1a\n" +
 	"\bsequence\x18\x04 \x01(\x04R\bsequence\x12\x14\n" +
 	"\x05floor\x18\x05 \x01(\x04R\x05floor\x12,\n" +
-	"\bcommands\x18\x06 \x03(\v2\x10.hopring.CommandR\bcommands\"\xa1\n" +
+	"\bcommands\x18\x06 \x03(\v2\x10.hopring.CommandR\bcommands\"\xd9\n" +
 	"\n" +
 	"\aCommand\x126\n" +
 	"\vcreate_link\x18\x01 \x01(\v2\x13.hopring.CreateLinkH\x00R\n" +
@@ -2282,13 +2440,25 @@ const file_command_proto_rawDesc = "" +
 	"set_domain\x18. \x01(\v2\x12.hopring.SetDomainH\x00R\tsetDomain\x12%\n" +
 	"\rdelete_domain\x18/ \x01(\tH\x00R\fdeleteDomain\x12E\n" +
 	"\x10change_blocklist\x180 \x01(\v2\x18.hopring.ChangeBlocklistH\x00R\x0fchangeBlocklist\x120\n" +
-	"\x06vanity\x181 \x01(\v2\x16.hopring.VanityCommandH\x00R\x06vanityB\x04\n" +
-	"\x02op\"W\n" +
+	"\x06vanity\x181 \x01(\v2\x16.hopring.VanityCommandH\x00R\x06vanity\x126\n" +
+	"\vadopt_hosts\x182 \x01(\v2\x13.hopring.AdoptHostsH\x00R\n" +
+	"adoptHostsB\x04\n" +
+	"\x02op\"\x80\x01\n" +
 	"\n" +
 	"CreateLink\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\fR\x03key\x12!\n" +
 	"\x04link\x18\x02 \x01(\v2\r.hopring.LinkR\x04link\x12\x14\n" +
-	"\x05admin\x18\x03 \x01(\bR\x05admin\"s\n" +
+	"\x05admin\x18\x03 \x01(\bR\x05admin\x12'\n" +
+	"\x06import\x18\x04 \x01(\v2\x0f.hopring.ImportR\x06import\"\x8a\x01\n" +
+	"\x06Import\x12\x16\n" +
+	"\x06clicks\x18\x01 \x01(\x04R\x06clicks\x12\x1c\n" +
+	"\toverwrite\x18\x02 \x01(\bR\toverwrite\x12&\n" +
+	"\x06fields\x18\x03 \x03(\x0e2\x0e.hopring.FieldR\x06fields\x12\x12\n" +
+	"\x04user\x18\x04 \x01(\tR\x04user\x12\x0e\n" +
+	"\x02at\x18\x05 \x01(\x03R\x02at\"\"\n" +
+	"\n" +
+	"AdoptHosts\x12\x14\n" +
+	"\x05hosts\x18\x01 \x03(\tR\x05hosts\"s\n" +
 	"\aSubject\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\fR\x03key\x12\x12\n" +
 	"\x04code\x18\x02 \x01(\tR\x04code\x12'\n" +
@@ -2359,7 +2529,7 @@ const file_command_proto_rawDesc = "" +
 	"\thistories\x18\x03 \x03(\v2\x10.hopring.HistoryR\thistories\"c\n" +
 	"\bHoldings\x12,\n" +
 	"\bholdings\x18\x01 \x03(\v2\x10.hopring.HoldingR\bholdings\x12)\n" +
-	"\aledgers\x18\x02 \x03(\v2\x0f.hopring.LedgerR\aledgers\"\xe4\x02\n" +
+	"\aledgers\x18\x02 \x03(\v2\x0f.hopring.LedgerR\aledgers\"\xfe\x02\n" +
 	"\vControlData\x12>\n" +
 	"\bsettings\x18\x01 \x03(\v2\".hopring.ControlData.SettingsEntryR\bsettings\x12 \n" +
 	"\x04keys\x18\x02 \x03(\v2\f.hopring.KeyR\x04keys\x12#\n" +
@@ -2368,7 +2538,8 @@ const file_command_proto_rawDesc = "" +
 	"\tblocklist\x18\x05 \x03(\tR\tblocklist\x12\x1f\n" +
 	"\vvisitor_key\x18\x06 \x01(\fR\n" +
 	"visitorKey\x12'\n" +
-	"\x06vanity\x18\a \x01(\v2\x0f.hopring.VanityR\x06vanity\x1a;\n" +
+	"\x06vanity\x18\a \x01(\v2\x0f.hopring.VanityR\x06vanity\x12\x18\n" +
+	"\aadopted\x18\b \x03(\tR\aadopted\x1a;\n" +
 	"\rSettingsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x9c\x01\n" +
@@ -2404,7 +2575,7 @@ const file_command_proto_rawDesc = "" +
 	"\aparcels\x18\x01 \x03(\v2\x0f.hopring.ParcelR\aparcels\"D\n" +
 	"\x06Parcel\x12\x14\n" +
 	"\x05group\x18\x01 \x01(\rR\x05group\x12$\n" +
-	"\x05batch\x18\x02 \x01(\v2\x0e.hopring.BatchR\x05batch*\xde\x01\n" +
+	"\x05batch\x18\x02 \x01(\v2\x0e.hopring.BatchR\x05batch*\xf7\x01\n" +
 	"\aOutcome\x12\x10\n" +
 	"\fOUTCOME_DONE\x10\x00\x12\x12\n" +
 	"\x0eOUTCOME_REUSED\x10\x01\x12\x14\n" +
@@ -2415,7 +2586,9 @@ const file_command_proto_rawDesc = "" +
 	"\x13OUTCOME_KEY_MISUSED\x10\x06\x12\x13\n" +
 	"\x0fOUTCOME_REFUSED\x10\a\x12\x13\n" +
 	"\x0fOUTCOME_CHANGED\x10\b\x12\x13\n" +
-	"\x0fOUTCOME_USED_UP\x10\tB\x15Z\x13hopring/internal/pbb\x06proto3"
+	"\x0fOUTCOME_USED_UP\x10\t\x12\x17\n" +
+	"\x13OUTCOME_OVERWRITTEN\x10\n" +
+	"B\x15Z\x13hopring/internal/pbb\x06proto3"
 
 var (
 	file_command_proto_rawDescOnce sync.Once
@@ -2430,120 +2603,126 @@ func file_command_proto_rawDescGZIP() []byte {
 }
 
 var file_command_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_command_proto_msgTypes = make([]protoimpl.MessageInfo, 28)
+var file_command_proto_msgTypes = make([]protoimpl.MessageInfo, 30)
 var file_command_proto_goTypes = []any{
 	(Outcome)(0),            // 0: hopring.Outcome
 	(Restore_Phase)(0),      // 1: hopring.Restore.Phase
 	(*Batch)(nil),           // 2: hopring.Batch
 	(*Command)(nil),         // 3: hopring.Command
 	(*CreateLink)(nil),      // 4: hopring.CreateLink
-	(*Subject)(nil),         // 5: hopring.Subject
-	(*UpdateLink)(nil),      // 6: hopring.UpdateLink
-	(*DeleteLink)(nil),      // 7: hopring.DeleteLink
-	(*LinkID)(nil),          // 8: hopring.LinkID
-	(*Purge)(nil),           // 9: hopring.Purge
-	(*UpdateUser)(nil),      // 10: hopring.UpdateUser
-	(*SetDomain)(nil),       // 11: hopring.SetDomain
-	(*ChangeBlocklist)(nil), // 12: hopring.ChangeBlocklist
-	(*LeaseIDs)(nil),        // 13: hopring.LeaseIDs
-	(*AddMember)(nil),       // 14: hopring.AddMember
-	(*MarkDead)(nil),        // 15: hopring.MarkDead
-	(*Leave)(nil),           // 16: hopring.Leave
-	(*SetSetting)(nil),      // 17: hopring.SetSetting
-	(*Restore)(nil),         // 18: hopring.Restore
-	(*Holding)(nil),         // 19: hopring.Holding
-	(*Holdings)(nil),        // 20: hopring.Holdings
-	(*ControlData)(nil),     // 21: hopring.ControlData
-	(*BackupFrame)(nil),     // 22: hopring.BackupFrame
-	(*Result)(nil),          // 23: hopring.Result
-	(*Answer)(nil),          // 24: hopring.Answer
-	(*Sender)(nil),          // 25: hopring.Sender
-	(*Applied)(nil),         // 26: hopring.Applied
-	(*Outbox)(nil),          // 27: hopring.Outbox
-	(*Parcel)(nil),          // 28: hopring.Parcel
-	nil,                     // 29: hopring.ControlData.SettingsEntry
-	(*AddClicks)(nil),       // 30: hopring.AddClicks
-	(*Member)(nil),          // 31: hopring.Member
-	(*Placement)(nil),       // 32: hopring.Placement
-	(*User)(nil),            // 33: hopring.User
-	(*Key)(nil),             // 34: hopring.Key
-	(*VanityCommand)(nil),   // 35: hopring.VanityCommand
-	(*Link)(nil),            // 36: hopring.Link
-	(*Caller)(nil),          // 37: hopring.Caller
-	(*Edit)(nil),            // 38: hopring.Edit
-	(Role)(0),               // 39: hopring.Role
-	(*Domain)(nil),          // 40: hopring.Domain
-	(*VanityFile)(nil),      // 41: hopring.VanityFile
-	(*Bucket)(nil),          // 42: hopring.Bucket
-	(*History)(nil),         // 43: hopring.History
-	(*Ledger)(nil),          // 44: hopring.Ledger
-	(*Vanity)(nil),          // 45: hopring.Vanity
-	(*VanityOutcome)(nil),   // 46: hopring.VanityOutcome
-	(*Replicas)(nil),        // 47: hopring.Replicas
+	(*Import)(nil),          // 5: hopring.Import
+	(*AdoptHosts)(nil),      // 6: hopring.AdoptHosts
+	(*Subject)(nil),         // 7: hopring.Subject
+	(*UpdateLink)(nil),      // 8: hopring.UpdateLink
+	(*DeleteLink)(nil),      // 9: hopring.DeleteLink
+	(*LinkID)(nil),          // 10: hopring.LinkID
+	(*Purge)(nil),           // 11: hopring.Purge
+	(*UpdateUser)(nil),      // 12: hopring.UpdateUser
+	(*SetDomain)(nil),       // 13: hopring.SetDomain
+	(*ChangeBlocklist)(nil), // 14: hopring.ChangeBlocklist
+	(*LeaseIDs)(nil),        // 15: hopring.LeaseIDs
+	(*AddMember)(nil),       // 16: hopring.AddMember
+	(*MarkDead)(nil),        // 17: hopring.MarkDead
+	(*Leave)(nil),           // 18: hopring.Leave
+	(*SetSetting)(nil),      // 19: hopring.SetSetting
+	(*Restore)(nil),         // 20: hopring.Restore
+	(*Holding)(nil),         // 21: hopring.Holding
+	(*Holdings)(nil),        // 22: hopring.Holdings
+	(*ControlData)(nil),     // 23: hopring.ControlData
+	(*BackupFrame)(nil),     // 24: hopring.BackupFrame
+	(*Result)(nil),          // 25: hopring.Result
+	(*Answer)(nil),          // 26: hopring.Answer
+	(*Sender)(nil),          // 27: hopring.Sender
+	(*Applied)(nil),         // 28: hopring.Applied
+	(*Outbox)(nil),          // 29: hopring.Outbox
+	(*Parcel)(nil),          // 30: hopring.Parcel
+	nil,                     // 31: hopring.ControlData.SettingsEntry
+	(*AddClicks)(nil),       // 32: hopring.AddClicks
+	(*Member)(nil),          // 33: hopring.Member
+	(*Placement)(nil),       // 34: hopring.Placement
+	(*User)(nil),            // 35: hopring.User
+	(*Key)(nil),             // 36: hopring.Key
+	(*VanityCommand)(nil),   // 37: hopring.VanityCommand
+	(*Link)(nil),            // 38: hopring.Link
+	(Field)(0),              // 39: hopring.Field
+	(*Caller)(nil),          // 40: hopring.Caller
+	(*Edit)(nil),            // 41: hopring.Edit
+	(Role)(0),               // 42: hopring.Role
+	(*Domain)(nil),          // 43: hopring.Domain
+	(*VanityFile)(nil),      // 44: hopring.VanityFile
+	(*Bucket)(nil),          // 45: hopring.Bucket
+	(*History)(nil),         // 46: hopring.History
+	(*Ledger)(nil),          // 47: hopring.Ledger
+	(*Vanity)(nil),          // 48: hopring.Vanity
+	(*VanityOutcome)(nil),   // 49: hopring.VanityOutcome
+	(*Replicas)(nil),        // 50: hopring.Replicas
 }
 var file_command_proto_depIdxs = []int32{
 	3,  // 0: hopring.Batch.commands:type_name -> hopring.Command
 	4,  // 1: hopring.Command.create_link:type_name -> hopring.CreateLink
-	6,  // 2: hopring.Command.update_link:type_name -> hopring.UpdateLink
-	7,  // 3: hopring.Command.delete_link:type_name -> hopring.DeleteLink
-	30, // 4: hopring.Command.add_clicks:type_name -> hopring.AddClicks
-	20, // 5: hopring.Command.put_holdings:type_name -> hopring.Holdings
-	8,  // 6: hopring.Command.spend_visit:type_name -> hopring.LinkID
-	9,  // 7: hopring.Command.purge:type_name -> hopring.Purge
-	9,  // 8: hopring.Command.forget_days:type_name -> hopring.Purge
-	13, // 9: hopring.Command.lease_ids:type_name -> hopring.LeaseIDs
-	14, // 10: hopring.Command.add_member:type_name -> hopring.AddMember
-	31, // 11: hopring.Command.describe_member:type_name -> hopring.Member
-	15, // 12: hopring.Command.mark_dead:type_name -> hopring.MarkDead
-	16, // 13: hopring.Command.leave:type_name -> hopring.Leave
-	32, // 14: hopring.Command.place:type_name -> hopring.Placement
-	17, // 15: hopring.Command.set_setting:type_name -> hopring.SetSetting
-	18, // 16: hopring.Command.restore:type_name -> hopring.Restore
-	33, // 17: hopring.Command.create_user:type_name -> hopring.User
-	10, // 18: hopring.Command.update_user:type_name -> hopring.UpdateUser
-	34, // 19: hopring.Command.create_key:type_name -> hopring.Key
-	34, // 20: hopring.Command.revoke_key:type_name -> hopring.Key
-	34, // 21: hopring.Command.recover:type_name -> hopring.Key
-	11, // 22: hopring.Command.set_domain:type_name -> hopring.SetDomain
-	12, // 23: hopring.Command.change_blocklist:type_name -> hopring.ChangeBlocklist
-	35, // 24: hopring.Command.vanity:type_name -> hopring.VanityCommand
-	36, // 25: hopring.CreateLink.link:type_name -> hopring.Link
-	37, // 26: hopring.Subject.caller:type_name -> hopring.Caller
-	5,  // 27: hopring.UpdateLink.subject:type_name -> hopring.Subject
-	38, // 28: hopring.UpdateLink.edit:type_name -> hopring.Edit
-	5,  // 29: hopring.DeleteLink.subject:type_name -> hopring.Subject
-	8,  // 30: hopring.Purge.links:type_name -> hopring.LinkID
-	39, // 31: hopring.UpdateUser.role:type_name -> hopring.Role
-	40, // 32: hopring.SetDomain.domain:type_name -> hopring.Domain
-	31, // 33: hopring.AddMember.member:type_name -> hopring.Member
-	1,  // 34: hopring.Restore.phase:type_name -> hopring.Restore.Phase
-	21, // 35: hopring.Restore.data:type_name -> hopring.ControlData
-	41, // 36: hopring.Restore.file:type_name -> hopring.VanityFile
-	42, // 37: hopring.Holding.bucket:type_name -> hopring.Bucket
-	43, // 38: hopring.Holding.histories:type_name -> hopring.History
-	19, // 39: hopring.Holdings.holdings:type_name -> hopring.Holding
-	44, // 40: hopring.Holdings.ledgers:type_name -> hopring.Ledger
-	29, // 41: hopring.ControlData.settings:type_name -> hopring.ControlData.SettingsEntry
-	34, // 42: hopring.ControlData.keys:type_name -> hopring.Key
-	33, // 43: hopring.ControlData.users:type_name -> hopring.User
-	40, // 44: hopring.ControlData.domains:type_name -> hopring.Domain
-	45, // 45: hopring.ControlData.vanity:type_name -> hopring.Vanity
-	20, // 46: hopring.BackupFrame.links:type_name -> hopring.Holdings
-	21, // 47: hopring.BackupFrame.control:type_name -> hopring.ControlData
-	41, // 48: hopring.BackupFrame.vanity_file:type_name -> hopring.VanityFile
-	0,  // 49: hopring.Result.outcome:type_name -> hopring.Outcome
-	36, // 50: hopring.Result.link:type_name -> hopring.Link
-	46, // 51: hopring.Result.vanity:type_name -> hopring.VanityOutcome
-	23, // 52: hopring.Answer.results:type_name -> hopring.Result
-	24, // 53: hopring.Sender.answers:type_name -> hopring.Answer
-	47, // 54: hopring.Applied.members:type_name -> hopring.Replicas
-	28, // 55: hopring.Outbox.parcels:type_name -> hopring.Parcel
-	2,  // 56: hopring.Parcel.batch:type_name -> hopring.Batch
-	57, // [57:57] is the sub-list for method output_type
-	57, // [57:57] is the sub-list for method input_type
-	57, // [57:57] is the sub-list for extension type_name
-	57, // [57:57] is the sub-list for extension extendee
-	0,  // [0:57] is the sub-list for field type_name
+	8,  // 2: hopring.Command.update_link:type_name -> hopring.UpdateLink
+	9,  // 3: hopring.Command.delete_link:type_name -> hopring.DeleteLink
+	32, // 4: hopring.Command.add_clicks:type_name -> hopring.AddClicks
+	22, // 5: hopring.Command.put_holdings:type_name -> hopring.Holdings
+	10, // 6: hopring.Command.spend_visit:type_name -> hopring.LinkID
+	11, // 7: hopring.Command.purge:type_name -> hopring.Purge
+	11, // 8: hopring.Command.forget_days:type_name -> hopring.Purge
+	15, // 9: hopring.Command.lease_ids:type_name -> hopring.LeaseIDs
+	16, // 10: hopring.Command.add_member:type_name -> hopring.AddMember
+	33, // 11: hopring.Command.describe_member:type_name -> hopring.Member
+	17, // 12: hopring.Command.mark_dead:type_name -> hopring.MarkDead
+	18, // 13: hopring.Command.leave:type_name -> hopring.Leave
+	34, // 14: hopring.Command.place:type_name -> hopring.Placement
+	19, // 15: hopring.Command.set_setting:type_name -> hopring.SetSetting
+	20, // 16: hopring.Command.restore:type_name -> hopring.Restore
+	35, // 17: hopring.Command.create_user:type_name -> hopring.User
+	12, // 18: hopring.Command.update_user:type_name -> hopring.UpdateUser
+	36, // 19: hopring.Command.create_key:type_name -> hopring.Key
+	36, // 20: hopring.Command.revoke_key:type_name -> hopring.Key
+	36, // 21: hopring.Command.recover:type_name -> hopring.Key
+	13, // 22: hopring.Command.set_domain:type_name -> hopring.SetDomain
+	14, // 23: hopring.Command.change_blocklist:type_name -> hopring.ChangeBlocklist
+	37, // 24: hopring.Command.vanity:type_name -> hopring.VanityCommand
+	6,  // 25: hopring.Command.adopt_hosts:type_name -> hopring.AdoptHosts
+	38, // 26: hopring.CreateLink.link:type_name -> hopring.Link
+	5,  // 27: hopring.CreateLink.import:type_name -> hopring.Import
+	39, // 28: hopring.Import.fields:type_name -> hopring.Field
+	40, // 29: hopring.Subject.caller:type_name -> hopring.Caller
+	7,  // 30: hopring.UpdateLink.subject:type_name -> hopring.Subject
+	41, // 31: hopring.UpdateLink.edit:type_name -> hopring.Edit
+	7,  // 32: hopring.DeleteLink.subject:type_name -> hopring.Subject
+	10, // 33: hopring.Purge.links:type_name -> hopring.LinkID
+	42, // 34: hopring.UpdateUser.role:type_name -> hopring.Role
+	43, // 35: hopring.SetDomain.domain:type_name -> hopring.Domain
+	33, // 36: hopring.AddMember.member:type_name -> hopring.Member
+	1,  // 37: hopring.Restore.phase:type_name -> hopring.Restore.Phase
+	23, // 38: hopring.Restore.data:type_name -> hopring.ControlData
+	44, // 39: hopring.Restore.file:type_name -> hopring.VanityFile
+	45, // 40: hopring.Holding.bucket:type_name -> hopring.Bucket
+	46, // 41: hopring.Holding.histories:type_name -> hopring.History
+	21, // 42: hopring.Holdings.holdings:type_name -> hopring.Holding
+	47, // 43: hopring.Holdings.ledgers:type_name -> hopring.Ledger
+	31, // 44: hopring.ControlData.settings:type_name -> hopring.ControlData.SettingsEntry
+	36, // 45: hopring.ControlData.keys:type_name -> hopring.Key
+	35, // 46: hopring.ControlData.users:type_name -> hopring.User
+	43, // 47: hopring.ControlData.domains:type_name -> hopring.Domain
+	48, // 48: hopring.ControlData.vanity:type_name -> hopring.Vanity
+	22, // 49: hopring.BackupFrame.links:type_name -> hopring.Holdings
+	23, // 50: hopring.BackupFrame.control:type_name -> hopring.ControlData
+	44, // 51: hopring.BackupFrame.vanity_file:type_name -> hopring.VanityFile
+	0,  // 52: hopring.Result.outcome:type_name -> hopring.Outcome
+	38, // 53: hopring.Result.link:type_name -> hopring.Link
+	49, // 54: hopring.Result.vanity:type_name -> hopring.VanityOutcome
+	25, // 55: hopring.Answer.results:type_name -> hopring.Result
+	26, // 56: hopring.Sender.answers:type_name -> hopring.Answer
+	50, // 57: hopring.Applied.members:type_name -> hopring.Replicas
+	30, // 58: hopring.Outbox.parcels:type_name -> hopring.Parcel
+	2,  // 59: hopring.Parcel.batch:type_name -> hopring.Batch
+	60, // [60:60] is the sub-list for method output_type
+	60, // [60:60] is the sub-list for method input_type
+	60, // [60:60] is the sub-list for extension type_name
+	60, // [60:60] is the sub-list for extension extendee
+	0,  // [0:60] is the sub-list for field type_name
 }
 
 func init() { file_command_proto_init() }
@@ -2582,16 +2761,17 @@ func file_command_proto_init() {
 		(*Command_DeleteDomain)(nil),
 		(*Command_ChangeBlocklist)(nil),
 		(*Command_Vanity)(nil),
+		(*Command_AdoptHosts)(nil),
 	}
-	file_command_proto_msgTypes[8].OneofWrappers = []any{}
-	file_command_proto_msgTypes[15].OneofWrappers = []any{}
+	file_command_proto_msgTypes[10].OneofWrappers = []any{}
+	file_command_proto_msgTypes[17].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_command_proto_rawDesc), len(file_command_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   28,
+			NumMessages:   30,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -94,7 +94,9 @@ type Cluster struct {
 	// Keys the hash that tells visitors apart.
 	VisitorKey []byte `protobuf:"bytes,12,opt,name=visitor_key,json=visitorKey,proto3" json:"visitor_key,omitempty"`
 	// What the former members were called, so that a removal can be repeated.
-	RemovedNames  []string `protobuf:"bytes,13,rep,name=removed_names,json=removedNames,proto3" json:"removed_names,omitempty"`
+	RemovedNames []string `protobuf:"bytes,13,rep,name=removed_names,json=removedNames,proto3" json:"removed_names,omitempty"`
+	// The hosts whose links were imported into the default domain.
+	Adopted       []string `protobuf:"bytes,14,rep,name=adopted,proto3" json:"adopted,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -216,6 +218,13 @@ func (x *Cluster) GetVisitorKey() []byte {
 func (x *Cluster) GetRemovedNames() []string {
 	if x != nil {
 		return x.RemovedNames
+	}
+	return nil
+}
+
+func (x *Cluster) GetAdopted() []string {
+	if x != nil {
+		return x.Adopted
 	}
 	return nil
 }
@@ -746,7 +755,7 @@ var File_control_proto protoreflect.FileDescriptor
 const file_control_proto_rawDesc = "" +
 	"\n" +
 	"\rcontrol.proto\x12\ahopring\x1a\n" +
-	"link.proto\"\xed\x03\n" +
+	"link.proto\"\x87\x04\n" +
 	"\aCluster\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
 	"\x06shards\x18\x02 \x01(\rR\x06shards\x12)\n" +
@@ -762,7 +771,8 @@ const file_control_proto_rawDesc = "" +
 	"\brestored\x18\v \x01(\tR\brestored\x12\x1f\n" +
 	"\vvisitor_key\x18\f \x01(\fR\n" +
 	"visitorKey\x12#\n" +
-	"\rremoved_names\x18\r \x03(\tR\fremovedNames\x1a;\n" +
+	"\rremoved_names\x18\r \x03(\tR\fremovedNames\x12\x18\n" +
+	"\aadopted\x18\x0e \x03(\tR\aadopted\x1a;\n" +
 	"\rSettingsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xa5\x01\n" +

@@ -65,6 +65,11 @@ func (m *Cluster) CloneVT() *Cluster {
 		copy(tmpContainer, rhs)
 		r.RemovedNames = tmpContainer
 	}
+	if rhs := m.Adopted; rhs != nil {
+		tmpContainer := make([]string, len(rhs))
+		copy(tmpContainer, rhs)
+		r.Adopted = tmpContainer
+	}
 	if len(m.unknownFields) > 0 {
 		r.unknownFields = make([]byte, len(m.unknownFields))
 		copy(r.unknownFields, m.unknownFields)
@@ -320,6 +325,15 @@ func (this *Cluster) EqualVT(that *Cluster) bool {
 	}
 	for i, vx := range this.RemovedNames {
 		vy := that.RemovedNames[i]
+		if vx != vy {
+			return false
+		}
+	}
+	if len(this.Adopted) != len(that.Adopted) {
+		return false
+	}
+	for i, vx := range this.Adopted {
+		vy := that.Adopted[i]
 		if vx != vy {
 			return false
 		}
@@ -611,6 +625,15 @@ func (m *Cluster) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
 	if m.unknownFields != nil {
 		i -= len(m.unknownFields)
 		copy(dAtA[i:], m.unknownFields)
+	}
+	if len(m.Adopted) > 0 {
+		for iNdEx := len(m.Adopted) - 1; iNdEx >= 0; iNdEx-- {
+			i -= len(m.Adopted[iNdEx])
+			copy(dAtA[i:], m.Adopted[iNdEx])
+			i = protohelpers.EncodeVarint(dAtA, i, uint64(len(m.Adopted[iNdEx])))
+			i--
+			dAtA[i] = 0x72
+		}
 	}
 	if len(m.RemovedNames) > 0 {
 		for iNdEx := len(m.RemovedNames) - 1; iNdEx >= 0; iNdEx-- {
@@ -1275,6 +1298,12 @@ func (m *Cluster) SizeVT() (n int) {
 	}
 	if len(m.RemovedNames) > 0 {
 		for _, s := range m.RemovedNames {
+			l = len(s)
+			n += 1 + l + protohelpers.SizeOfVarint(uint64(l))
+		}
+	}
+	if len(m.Adopted) > 0 {
+		for _, s := range m.Adopted {
 			l = len(s)
 			n += 1 + l + protohelpers.SizeOfVarint(uint64(l))
 		}
@@ -1988,6 +2017,38 @@ func (m *Cluster) UnmarshalVT(dAtA []byte) error {
 				return io.ErrUnexpectedEOF
 			}
 			m.RemovedNames = append(m.RemovedNames, string(dAtA[iNdEx:postIndex]))
+			iNdEx = postIndex
+		case 14:
+			if wireType != 2 {
+				return fmt.Errorf("proto: wrong wireType = %d for field Adopted", wireType)
+			}
+			var stringLen uint64
+			for shift := uint(0); ; shift += 7 {
+				if shift >= 64 {
+					return protohelpers.ErrIntOverflow
+				}
+				if iNdEx >= l {
+					return io.ErrUnexpectedEOF
+				}
+				b := dAtA[iNdEx]
+				iNdEx++
+				stringLen |= uint64(b&0x7F) << shift
+				if b < 0x80 {
+					break
+				}
+			}
+			intStringLen := int(stringLen)
+			if intStringLen < 0 {
+				return protohelpers.ErrInvalidLength
+			}
+			postIndex := iNdEx + intStringLen
+			if postIndex < 0 {
+				return protohelpers.ErrInvalidLength
+			}
+			if postIndex > l {
+				return io.ErrUnexpectedEOF
+			}
+			m.Adopted = append(m.Adopted, string(dAtA[iNdEx:postIndex]))
 			iNdEx = postIndex
 		default:
 			iNdEx = preIndex

@@ -140,9 +140,11 @@ type Link struct {
 	// Zero means no limit.
 	MaxVisits uint64 `protobuf:"varint,21,opt,name=max_visits,json=maxVisits,proto3" json:"max_visits,omitempty"`
 	// How much of max_visits has been spent.
-	Visits        uint64     `protobuf:"varint,22,opt,name=visits,proto3" json:"visits,omitempty"`
-	Rules         []*Rule    `protobuf:"bytes,23,rep,name=rules,proto3" json:"rules,omitempty"`
-	Variants      []*Variant `protobuf:"bytes,24,rep,name=variants,proto3" json:"variants,omitempty"`
+	Visits   uint64     `protobuf:"varint,22,opt,name=visits,proto3" json:"visits,omitempty"`
+	Rules    []*Rule    `protobuf:"bytes,23,rep,name=rules,proto3" json:"rules,omitempty"`
+	Variants []*Variant `protobuf:"bytes,24,rep,name=variants,proto3" json:"variants,omitempty"`
+	// From a file, so another import may put other spellings of its code beside it.
+	Imported      bool `protobuf:"varint,25,opt,name=imported,proto3" json:"imported,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -343,6 +345,13 @@ func (x *Link) GetVariants() []*Variant {
 		return x.Variants
 	}
 	return nil
+}
+
+func (x *Link) GetImported() bool {
+	if x != nil {
+		return x.Imported
+	}
+	return false
 }
 
 // Target is a further destination, with url and location as in a link.
@@ -910,7 +919,7 @@ var File_link_proto protoreflect.FileDescriptor
 const file_link_proto_rawDesc = "" +
 	"\n" +
 	"\n" +
-	"link.proto\x12\ahopring\"\xaf\x05\n" +
+	"link.proto\x12\ahopring\"\xcb\x05\n" +
 	"\x04Link\x12\x12\n" +
 	"\x04code\x18\x01 \x01(\tR\x04code\x12\x10\n" +
 	"\x03url\x18\x02 \x01(\tR\x03url\x12\x1a\n" +
@@ -941,7 +950,8 @@ const file_link_proto_rawDesc = "" +
 	"max_visits\x18\x15 \x01(\x04R\tmaxVisits\x12\x16\n" +
 	"\x06visits\x18\x16 \x01(\x04R\x06visits\x12#\n" +
 	"\x05rules\x18\x17 \x03(\v2\r.hopring.RuleR\x05rules\x12,\n" +
-	"\bvariants\x18\x18 \x03(\v2\x10.hopring.VariantR\bvariants\"6\n" +
+	"\bvariants\x18\x18 \x03(\v2\x10.hopring.VariantR\bvariants\x12\x1a\n" +
+	"\bimported\x18\x19 \x01(\bR\bimported\"6\n" +
 	"\x06Target\x12\x10\n" +
 	"\x03url\x18\x01 \x01(\tR\x03url\x12\x1a\n" +
 	"\blocation\x18\x02 \x01(\tR\blocation\"}\n" +

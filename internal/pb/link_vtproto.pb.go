@@ -45,6 +45,7 @@ func (m *Link) CloneVT() *Link {
 	r.PasswordHash = m.PasswordHash
 	r.MaxVisits = m.MaxVisits
 	r.Visits = m.Visits
+	r.Imported = m.Imported
 	if rhs := m.Request; rhs != nil {
 		tmpBytes := make([]byte, len(rhs))
 		copy(tmpBytes, rhs)
@@ -399,6 +400,9 @@ func (this *Link) EqualVT(that *Link) bool {
 			}
 		}
 	}
+	if this.Imported != that.Imported {
+		return false
+	}
 	return string(this.unknownFields) == string(that.unknownFields)
 }
 
@@ -724,6 +728,18 @@ func (m *Link) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
 	if m.unknownFields != nil {
 		i -= len(m.unknownFields)
 		copy(dAtA[i:], m.unknownFields)
+	}
+	if m.Imported {
+		i--
+		if m.Imported {
+			dAtA[i] = 1
+		} else {
+			dAtA[i] = 0
+		}
+		i--
+		dAtA[i] = 0x1
+		i--
+		dAtA[i] = 0xc8
 	}
 	if len(m.Variants) > 0 {
 		for iNdEx := len(m.Variants) - 1; iNdEx >= 0; iNdEx-- {
@@ -1573,6 +1589,9 @@ func (m *Link) SizeVT() (n int) {
 			n += 2 + l + protohelpers.SizeOfVarint(uint64(l))
 		}
 	}
+	if m.Imported {
+		n += 3
+	}
 	n += len(m.unknownFields)
 	return n
 }
@@ -2406,6 +2425,26 @@ func (m *Link) UnmarshalVT(dAtA []byte) error {
 				return err
 			}
 			iNdEx = postIndex
+		case 25:
+			if wireType != 0 {
+				return fmt.Errorf("proto: wrong wireType = %d for field Imported", wireType)
+			}
+			var v int
+			for shift := uint(0); ; shift += 7 {
+				if shift >= 64 {
+					return protohelpers.ErrIntOverflow
+				}
+				if iNdEx >= l {
+					return io.ErrUnexpectedEOF
+				}
+				b := dAtA[iNdEx]
+				iNdEx++
+				v |= int(b&0x7F) << shift
+				if b < 0x80 {
+					break
+				}
+			}
+			m.Imported = bool(v != 0)
 		default:
 			iNdEx = preIndex
 			skippy, err := protohelpers.Skip(dAtA[iNdEx:])

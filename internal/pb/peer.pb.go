@@ -918,6 +918,67 @@ func (x *Found) GetClicks() uint64 {
 	return 0
 }
 
+// TryRequest asks a replica what some commands would come to.
+type TryRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Shard         uint32                 `protobuf:"varint,1,opt,name=shard,proto3" json:"shard,omitempty"`
+	MinIndex      uint64                 `protobuf:"varint,2,opt,name=min_index,json=minIndex,proto3" json:"min_index,omitempty"`
+	Commands      []*Command             `protobuf:"bytes,3,rep,name=commands,proto3" json:"commands,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *TryRequest) Reset() {
+	*x = TryRequest{}
+	mi := &file_peer_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *TryRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*TryRequest) ProtoMessage() {}
+
+func (x *TryRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_peer_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use TryRequest.ProtoReflect.Descriptor instead.
+func (*TryRequest) Descriptor() ([]byte, []int) {
+	return file_peer_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *TryRequest) GetShard() uint32 {
+	if x != nil {
+		return x.Shard
+	}
+	return 0
+}
+
+func (x *TryRequest) GetMinIndex() uint64 {
+	if x != nil {
+		return x.MinIndex
+	}
+	return 0
+}
+
+func (x *TryRequest) GetCommands() []*Command {
+	if x != nil {
+		return x.Commands
+	}
+	return nil
+}
+
 // Report is one node's view of the groups that it holds.
 type Report struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
@@ -932,7 +993,7 @@ type Report struct {
 
 func (x *Report) Reset() {
 	*x = Report{}
-	mi := &file_peer_proto_msgTypes[11]
+	mi := &file_peer_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -944,7 +1005,7 @@ func (x *Report) String() string {
 func (*Report) ProtoMessage() {}
 
 func (x *Report) ProtoReflect() protoreflect.Message {
-	mi := &file_peer_proto_msgTypes[11]
+	mi := &file_peer_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -957,7 +1018,7 @@ func (x *Report) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Report.ProtoReflect.Descriptor instead.
 func (*Report) Descriptor() ([]byte, []int) {
-	return file_peer_proto_rawDescGZIP(), []int{11}
+	return file_peer_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Report) GetGroups() []*GroupReport {
@@ -1006,7 +1067,7 @@ type GroupReport struct {
 
 func (x *GroupReport) Reset() {
 	*x = GroupReport{}
-	mi := &file_peer_proto_msgTypes[12]
+	mi := &file_peer_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1018,7 +1079,7 @@ func (x *GroupReport) String() string {
 func (*GroupReport) ProtoMessage() {}
 
 func (x *GroupReport) ProtoReflect() protoreflect.Message {
-	mi := &file_peer_proto_msgTypes[12]
+	mi := &file_peer_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1031,7 +1092,7 @@ func (x *GroupReport) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GroupReport.ProtoReflect.Descriptor instead.
 func (*GroupReport) Descriptor() ([]byte, []int) {
-	return file_peer_proto_rawDescGZIP(), []int{12}
+	return file_peer_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *GroupReport) GetGroup() uint32 {
@@ -1103,7 +1164,7 @@ type Introduction struct {
 
 func (x *Introduction) Reset() {
 	*x = Introduction{}
-	mi := &file_peer_proto_msgTypes[13]
+	mi := &file_peer_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1115,7 +1176,7 @@ func (x *Introduction) String() string {
 func (*Introduction) ProtoMessage() {}
 
 func (x *Introduction) ProtoReflect() protoreflect.Message {
-	mi := &file_peer_proto_msgTypes[13]
+	mi := &file_peer_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1128,7 +1189,7 @@ func (x *Introduction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Introduction.ProtoReflect.Descriptor instead.
 func (*Introduction) Descriptor() ([]byte, []int) {
-	return file_peer_proto_rawDescGZIP(), []int{13}
+	return file_peer_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Introduction) GetMember() *Member {
@@ -1199,7 +1260,7 @@ type Meeting struct {
 
 func (x *Meeting) Reset() {
 	*x = Meeting{}
-	mi := &file_peer_proto_msgTypes[14]
+	mi := &file_peer_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1211,7 +1272,7 @@ func (x *Meeting) String() string {
 func (*Meeting) ProtoMessage() {}
 
 func (x *Meeting) ProtoReflect() protoreflect.Message {
-	mi := &file_peer_proto_msgTypes[14]
+	mi := &file_peer_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1224,7 +1285,7 @@ func (x *Meeting) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Meeting.ProtoReflect.Descriptor instead.
 func (*Meeting) Descriptor() ([]byte, []int) {
-	return file_peer_proto_rawDescGZIP(), []int{14}
+	return file_peer_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Meeting) GetIntroduction() *Introduction {
@@ -1279,7 +1340,7 @@ type AwaitRequest struct {
 
 func (x *AwaitRequest) Reset() {
 	*x = AwaitRequest{}
-	mi := &file_peer_proto_msgTypes[15]
+	mi := &file_peer_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1291,7 +1352,7 @@ func (x *AwaitRequest) String() string {
 func (*AwaitRequest) ProtoMessage() {}
 
 func (x *AwaitRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_peer_proto_msgTypes[15]
+	mi := &file_peer_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1304,7 +1365,7 @@ func (x *AwaitRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AwaitRequest.ProtoReflect.Descriptor instead.
 func (*AwaitRequest) Descriptor() ([]byte, []int) {
-	return file_peer_proto_rawDescGZIP(), []int{15}
+	return file_peer_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *AwaitRequest) GetIndex() uint64 {
@@ -1325,7 +1386,7 @@ type ExportRequest struct {
 
 func (x *ExportRequest) Reset() {
 	*x = ExportRequest{}
-	mi := &file_peer_proto_msgTypes[16]
+	mi := &file_peer_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1337,7 +1398,7 @@ func (x *ExportRequest) String() string {
 func (*ExportRequest) ProtoMessage() {}
 
 func (x *ExportRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_peer_proto_msgTypes[16]
+	mi := &file_peer_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1350,7 +1411,7 @@ func (x *ExportRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExportRequest.ProtoReflect.Descriptor instead.
 func (*ExportRequest) Descriptor() ([]byte, []int) {
-	return file_peer_proto_rawDescGZIP(), []int{16}
+	return file_peer_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *ExportRequest) GetShard() uint32 {
@@ -1385,7 +1446,7 @@ type Identity struct {
 
 func (x *Identity) Reset() {
 	*x = Identity{}
-	mi := &file_peer_proto_msgTypes[17]
+	mi := &file_peer_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1397,7 +1458,7 @@ func (x *Identity) String() string {
 func (*Identity) ProtoMessage() {}
 
 func (x *Identity) ProtoReflect() protoreflect.Message {
-	mi := &file_peer_proto_msgTypes[17]
+	mi := &file_peer_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1410,7 +1471,7 @@ func (x *Identity) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Identity.ProtoReflect.Descriptor instead.
 func (*Identity) Descriptor() ([]byte, []int) {
-	return file_peer_proto_rawDescGZIP(), []int{17}
+	return file_peer_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Identity) GetFormat() uint32 {
@@ -1545,7 +1606,12 @@ const file_peer_proto_rawDesc = "" +
 	"\bposition\x18\x01 \x01(\fR\bposition\x12\x16\n" +
 	"\x06domain\x18\x02 \x01(\tR\x06domain\x12!\n" +
 	"\x04link\x18\x03 \x01(\v2\r.hopring.LinkR\x04link\x12\x16\n" +
-	"\x06clicks\x18\x04 \x01(\x04R\x06clicks\"\x8e\x01\n" +
+	"\x06clicks\x18\x04 \x01(\x04R\x06clicks\"m\n" +
+	"\n" +
+	"TryRequest\x12\x14\n" +
+	"\x05shard\x18\x01 \x01(\rR\x05shard\x12\x1b\n" +
+	"\tmin_index\x18\x02 \x01(\x04R\bminIndex\x12,\n" +
+	"\bcommands\x18\x03 \x03(\v2\x10.hopring.CommandR\bcommands\"\x8e\x01\n" +
 	"\x06Report\x12,\n" +
 	"\x06groups\x18\x01 \x03(\v2\x14.hopring.GroupReportR\x06groups\x12\x1c\n" +
 	"\treachable\x18\x02 \x03(\tR\treachable\x12\x1b\n" +
@@ -1602,7 +1668,7 @@ func file_peer_proto_rawDescGZIP() []byte {
 }
 
 var file_peer_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_peer_proto_msgTypes = make([]protoimpl.MessageInfo, 18)
+var file_peer_proto_msgTypes = make([]protoimpl.MessageInfo, 19)
 var file_peer_proto_goTypes = []any{
 	(RaftMessage_Kind)(0), // 0: hopring.RaftMessage.Kind
 	(*Empty)(nil),         // 1: hopring.Empty
@@ -1616,42 +1682,45 @@ var file_peer_proto_goTypes = []any{
 	(*ScanRequest)(nil),   // 9: hopring.ScanRequest
 	(*ScanReply)(nil),     // 10: hopring.ScanReply
 	(*Found)(nil),         // 11: hopring.Found
-	(*Report)(nil),        // 12: hopring.Report
-	(*GroupReport)(nil),   // 13: hopring.GroupReport
-	(*Introduction)(nil),  // 14: hopring.Introduction
-	(*Meeting)(nil),       // 15: hopring.Meeting
-	(*AwaitRequest)(nil),  // 16: hopring.AwaitRequest
-	(*ExportRequest)(nil), // 17: hopring.ExportRequest
-	(*Identity)(nil),      // 18: hopring.Identity
-	(*Answer)(nil),        // 19: hopring.Answer
-	(*Bucket)(nil),        // 20: hopring.Bucket
-	(*History)(nil),       // 21: hopring.History
-	(*Filter)(nil),        // 22: hopring.Filter
-	(*Link)(nil),          // 23: hopring.Link
-	(*Applied)(nil),       // 24: hopring.Applied
-	(*Member)(nil),        // 25: hopring.Member
-	(*Founding)(nil),      // 26: hopring.Founding
+	(*TryRequest)(nil),    // 12: hopring.TryRequest
+	(*Report)(nil),        // 13: hopring.Report
+	(*GroupReport)(nil),   // 14: hopring.GroupReport
+	(*Introduction)(nil),  // 15: hopring.Introduction
+	(*Meeting)(nil),       // 16: hopring.Meeting
+	(*AwaitRequest)(nil),  // 17: hopring.AwaitRequest
+	(*ExportRequest)(nil), // 18: hopring.ExportRequest
+	(*Identity)(nil),      // 19: hopring.Identity
+	(*Answer)(nil),        // 20: hopring.Answer
+	(*Bucket)(nil),        // 21: hopring.Bucket
+	(*History)(nil),       // 22: hopring.History
+	(*Filter)(nil),        // 23: hopring.Filter
+	(*Link)(nil),          // 24: hopring.Link
+	(*Command)(nil),       // 25: hopring.Command
+	(*Applied)(nil),       // 26: hopring.Applied
+	(*Member)(nil),        // 27: hopring.Member
+	(*Founding)(nil),      // 28: hopring.Founding
 }
 var file_peer_proto_depIdxs = []int32{
 	0,  // 0: hopring.RaftMessage.kind:type_name -> hopring.RaftMessage.Kind
 	4,  // 1: hopring.RaftMessage.entries:type_name -> hopring.LogEntry
-	19, // 2: hopring.LeaderReply.answer:type_name -> hopring.Answer
-	20, // 3: hopring.LookupReply.bucket:type_name -> hopring.Bucket
-	21, // 4: hopring.LookupReply.histories:type_name -> hopring.History
-	22, // 5: hopring.ScanRequest.filter:type_name -> hopring.Filter
+	20, // 2: hopring.LeaderReply.answer:type_name -> hopring.Answer
+	21, // 3: hopring.LookupReply.bucket:type_name -> hopring.Bucket
+	22, // 4: hopring.LookupReply.histories:type_name -> hopring.History
+	23, // 5: hopring.ScanRequest.filter:type_name -> hopring.Filter
 	11, // 6: hopring.ScanReply.links:type_name -> hopring.Found
-	23, // 7: hopring.Found.link:type_name -> hopring.Link
-	13, // 8: hopring.Report.groups:type_name -> hopring.GroupReport
-	24, // 9: hopring.GroupReport.applied:type_name -> hopring.Applied
-	25, // 10: hopring.Introduction.member:type_name -> hopring.Member
-	26, // 11: hopring.Introduction.founding:type_name -> hopring.Founding
-	14, // 12: hopring.Meeting.introduction:type_name -> hopring.Introduction
-	26, // 13: hopring.Identity.founding:type_name -> hopring.Founding
-	14, // [14:14] is the sub-list for method output_type
-	14, // [14:14] is the sub-list for method input_type
-	14, // [14:14] is the sub-list for extension type_name
-	14, // [14:14] is the sub-list for extension extendee
-	0,  // [0:14] is the sub-list for field type_name
+	24, // 7: hopring.Found.link:type_name -> hopring.Link
+	25, // 8: hopring.TryRequest.commands:type_name -> hopring.Command
+	14, // 9: hopring.Report.groups:type_name -> hopring.GroupReport
+	26, // 10: hopring.GroupReport.applied:type_name -> hopring.Applied
+	27, // 11: hopring.Introduction.member:type_name -> hopring.Member
+	28, // 12: hopring.Introduction.founding:type_name -> hopring.Founding
+	15, // 13: hopring.Meeting.introduction:type_name -> hopring.Introduction
+	28, // 14: hopring.Identity.founding:type_name -> hopring.Founding
+	15, // [15:15] is the sub-list for method output_type
+	15, // [15:15] is the sub-list for method input_type
+	15, // [15:15] is the sub-list for extension type_name
+	15, // [15:15] is the sub-list for extension extendee
+	0,  // [0:15] is the sub-list for field type_name
 }
 
 func init() { file_peer_proto_init() }
@@ -1668,7 +1737,7 @@ func file_peer_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_peer_proto_rawDesc), len(file_peer_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   18,
+			NumMessages:   19,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

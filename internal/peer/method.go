@@ -17,6 +17,7 @@ var (
 	Scan   = Method[pb.ScanRequest, pb.ScanReply, *pb.ScanRequest, *pb.ScanReply]{13}
 	Stats  = Method[pb.StatsRequest, pb.StatsReply, *pb.StatsRequest, *pb.StatsReply]{14}
 	Hot    = Method[pb.Empty, pb.Hot, *pb.Empty, *pb.Hot]{15}
+	Try    = Method[pb.TryRequest, pb.Answer, *pb.TryRequest, *pb.Answer]{16}
 )
 
 type pointer[T any] interface {

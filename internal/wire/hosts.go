@@ -14,6 +14,7 @@ type DomainFields struct {
 type Domain struct {
 	Name string `json:"name"`
 	DomainFields
+	Hosts []string `json:"hosts,omitempty" readOnly:"true" doc:"For the default domain: that of base_url, and those whose links were imported into it."`
 }
 
 // MaxBlocklistChange is the most hosts that one request may add, and again remove.

@@ -56,6 +56,8 @@ func (b *bench) seed(c *rig.Cluster, n int, shape func(*client.CreateLink)) []pa
 func (b *bench) visitAll(c *rig.Cluster, links []pair, times int) {
 	const workers = 32
 	var visitors errgroup.Group
+	web := &fasthttp.Client{}
+	defer web.CloseIdleConnections()
 	for worker := range workers {
 		visitors.Go(func() error {
 			var req fasthttp.Request
@@ -65,7 +67,7 @@ func (b *bench) visitAll(c *rig.Cluster, links []pair, times int) {
 			for i := worker; i < times*len(links); i += workers {
 				req.SetRequestURI(c.Nodes[i%len(c.Nodes)].URL() + "/" + links[i%len(links)].code)
 				req.Header.Set("X-Forwarded-For", fmt.Sprintf("198.18.%d.%d", i>>8&255, i&255))
-				if err := fasthttp.Do(&req, &resp); err != nil || resp.StatusCode() != fasthttp.StatusFound {
+				if err := web.Do(&req, &resp); err != nil || resp.StatusCode() != fasthttp.StatusFound {
 					return fmt.Errorf("a visit got %d, %w", resp.StatusCode(), err)
 				}
 			}

@@ -28,6 +28,7 @@ var sections = []section{
 	{"features", features},
 	{"vanity", vanity},
 	{"analytics", analytics},
+	{"imports", imports},
 }
 
 // bench is one run. It stands in for a test where the rig wants one.

@@ -1,0 +1,47 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"io"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"hopring/internal/formats"
+	"hopring/node"
+)
+
+const exportPage = 4000
+
+func (s *Server) export(ctx context.Context, in *struct {
+	Format string `query:"format" default:"jsonl" enum:"jsonl,csv"`
+	Filtering
+}) (*huma.StreamResponse, error) {
+	e := exchangeOf(ctx)
+	filter, err := in.filter(e)
+	if err != nil {
+		return nil, err
+	}
+	// The first page is read now, while an error can still be an answer.
+	page, next, err := s.node.List(ctx, filter, nil, exportPage)
+	if err != nil {
+		return nil, err
+	}
+	e.askedOrigin() // Read now, since the stream outlives the request.
+	return &huma.StreamResponse{Body: func(huma.Context) {
+		e.SetHeader("Content-Type", map[string]string{"jsonl": "application/x-ndjson", "csv": "text/csv; charset=utf-8"}[in.Format])
+		e.SetHeader("Content-Disposition", `attachment; filename="links.`+in.Format+`"`)
+		s.stream(e, func(ctx context.Context, w io.Writer) (err error) {
+			write, flush := formats.NewExport(w, in.Format == "csv")
+			for {
+				for _, f := range page {
+					err = cmp.Or(err, write(e.show(node.Stored{Link: f.Link, Domain: f.Domain, Clicks: f.Clicks}), f.Link.PasswordHash))
+				}
+				if err != nil || next == nil {
+					return cmp.Or(err, flush())
+				}
+				page, next, err = s.node.List(ctx, filter, next, exportPage)
+			}
+		})
+	}}, nil
+}

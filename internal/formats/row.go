@@ -1,0 +1,240 @@
+package formats
+
+import (
+	"cmp"
+	"fmt"
+	"html"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"hopring/internal/link"
+	"hopring/internal/wire"
+)
+
+// Row is one link of a file. Its Domain and Identity are not filled in.
+type Row struct {
+	wire.ImportRow
+	Line int
+	// Refusal is why the row cannot be imported, if that shows in the file.
+	Refusal string
+	// OnDefault means that the file says that the row is on Hopring's default domain.
+	OnDefault bool
+	// Content is, for a row with no code, all that tells it from others, however the file was saved.
+	Content string
+}
+
+// conversion makes rows of a record.
+type conversion struct {
+	*record
+	file      *File
+	surveying bool
+	row       Row
+	// fatal is a fault of the whole file.
+	fatal error
+}
+
+var (
+	closedStates = strings.Fields("disabled deactivated inactive banned blocked deleted removed expired paused suspended unpublished private protected")
+	// mangled is what a spreadsheet makes of a code with an e in it, or of many digits.
+	mangled = regexp.MustCompile(`^\d([.,]\d+)?E\+\d+$`)
+)
+
+func (c *conversion) rows() (rows []*Row) {
+	if slices.ContainsFunc(c.cells, func(cell string) bool { return !utf8.ValidString(cell) }) {
+		c.fatal = fmt.Errorf("line %d is not UTF-8; save the file as UTF-8, or name its encoding, as in --encoding windows-1252", c.line)
+		return nil
+	}
+	if version := number(c.get(fieldVersion)); version > ExportFormat {
+		c.fatal = fmt.Errorf("the export has format %d, from a newer version of Hopring; this one reads up to %d, so upgrade it", version, ExportFormat)
+		return nil
+	}
+	c.row.Line, c.row.Refusal = c.line, c.get(fieldRefusal)
+	if extra := len(c.layout.headings); len(c.cells) > extra && !isBlank(c.cells[extra:]) && c.file.table.book == nil {
+		c.refuse("it has %d cells, and the heading has %d; put quotes around a cell that has a %q in it", len(c.cells), extra, c.file.table.comma)
+	}
+	c.describe()
+	c.restrict()
+	c.route()
+	if c.surveying {
+		for _, i := range c.layout.others {
+			if i < len(c.cells) && trim(c.cells[i]) != "" {
+				c.warn(leftOut + c.layout.headings[i])
+			}
+		}
+	}
+
+	// Bitly keeps the code that it drew beside those that were chosen.
+	whole := c.row
+	for i, short := range slices.Concat([]string{c.get(fieldShort)}, strings.FieldsFunc(c.get(fieldSecondShort), func(r rune) bool { return strings.ContainsRune(" ,;|", r) })) {
+		if c.row = whole; i > 0 {
+			c.row.Clicks = 0
+		}
+		c.name(short)
+		rows = append(rows, new(c.row))
+	}
+	if len(rows) > 1 && rows[0].Code == "" {
+		rows[1].Clicks = whole.Clicks
+		return rows[1:]
+	}
+	return rows
+}
+
+// set gives a field its value. With none, an exact format clears it, and any other says nothing of it.
+func set[T any](c *conversion, field *wire.Optional[T], value T, given bool) {
+	if given || c.layout.format.exact {
+		*field = wire.Optional[T]{Given: true, Null: !given, Value: value}
+	}
+}
+
+func (c *conversion) describe() {
+	r, format := &c.row, c.layout.format
+	if r.LongURL = c.get(fieldURL); r.LongURL == "" {
+		c.refuse("it has no destination")
+	}
+	if format.templates && strings.Contains(r.LongURL, "{{") {
+		c.refuse("its destination is a template")
+	}
+	title, tags := c.get(fieldTitle), c.tags()
+	if format.html {
+		title = html.UnescapeString(title)
+	}
+	// A long description must not cost a link that is in print.
+	if link.CheckTitle(title) != nil {
+		title = string([]rune(title)[:link.MaxTitle])
+		c.warn(fmt.Sprintf("the title is cut to %d characters", link.MaxTitle))
+	}
+	set(c, &r.Title, title, title != "")
+	set(c, &r.Tags, tags, len(tags) > 0)
+	r.CreatedAt, r.UpdatedAt, r.Clicks = c.time(fieldCreated), c.time(fieldUpdated), c.count(fieldClicks)
+	r.Owner, r.Reuse, r.Generated = c.get(fieldOwner), c.is(fieldReuse), c.has(fieldCustom) && c.get(fieldCustom) == ""
+}
+
+func (c *conversion) restrict() {
+	r := &c.row
+	for f, field := range map[field]*wire.Optional[string]{fieldExpires: &r.ExpirationDate, fieldStarts: &r.StartsAt} {
+		if t := c.time(f); t != nil {
+			*field = wire.Set(t.Format(time.RFC3339Nano))
+		} else {
+			set(c, field, "", false)
+		}
+	}
+	limit := c.count(fieldMaxVisits)
+	if set(c, &r.MaxVisits, int64(limit), limit > 0); c.has(fieldVisits) {
+		r.Visits = c.count(fieldVisits)
+	} else if limit > 0 {
+		r.Visits = min(r.Clicks, limit)
+	}
+	// The cell is never shown, since it may be the password or its hash.
+	password := trim(c.get(fieldPassword))
+	if r.PasswordHash = c.get(fieldHash); r.PasswordHash == "" && !isAmong(password, no) && !isAmong(password, nothing) {
+		c.refuse("it has a password, which this file cannot carry over; create the link with a new one")
+	}
+	if r.PasswordHash == "" {
+		set(c, &r.Password, "", false)
+	}
+	enabled, saysEnabled := c.flag(fieldEnabled)
+	disabled := c.is(fieldDisabled) || saysEnabled && !enabled || isAmong(c.get(fieldStatus), closedStates)
+	set(c, &r.Disabled, disabled, disabled)
+	if c.is(fieldUnsafe) {
+		c.refuse("it was marked unsafe and showed a warning first, which Hopring would not")
+	}
+	if c.is(fieldPattern) {
+		c.refuse("it is a pattern, and a link has one code")
+	}
+}
+
+// route reads how the link redirects.
+func (c *conversion) route() {
+	r, format := &c.row, c.layout.format
+	given, isNumber := parseCount(c.get(fieldStatus))
+	status := int(given)
+	switch {
+	case !isNumber && format.status != 0 && c.get(fieldStatus) != "":
+		c.unreadable(fieldStatus, "is not a status")
+	case status == 303:
+		status = 302
+	case isNumber && (status < 300 || status > 399) && format.Name != "sheet":
+		c.refuse("its status is %d, which is no redirect", status)
+	case status < 300 || status > 399:
+		status = format.status
+	}
+	set(c, &r.RedirectStatus, status, status != 0)
+	forwards, says := c.flag(fieldQuery)
+	set(c, &r.ForwardQuery, forwards, says || format.dropsQuery)
+
+	rules, variants := decode[[]wire.Rule](c, fieldRules), decode[[]wire.Variant](c, fieldVariants)
+	for i, f := range []field{fieldApple, fieldGoogle} {
+		if to := c.get(f); to != "" {
+			rules = append(rules, wire.Rule{Device: []string{[]string{"ios", "android"}[i]}, To: to})
+		}
+	}
+	if byCountry := decode[map[string]string](c, fieldGeo); byCountry != nil {
+		for _, country := range slices.Sorted(maps.Keys(byCountry)) {
+			rules = append(rules, wire.Rule{Country: []string{country}, To: byCountry[country]})
+		}
+	}
+	set(c, &r.Rules, rules, len(rules) > 0)
+	set(c, &r.Variants, variants, len(variants) > 0)
+	if c.is(fieldHiddenRules) {
+		c.warn("the link has redirect rules that are not in the file, so everyone goes to its main destination")
+	}
+	if c.is(fieldSubdomains) {
+		c.warn("the redirect covered subdomains too, and the link is on its one domain")
+	}
+}
+
+// name gives the row its host and its code, from a short URL or the alias.
+func (c *conversion) name(short string) {
+	r, alias := &c.row, c.get(fieldAlias)
+	if strings.Contains(alias, "://") {
+		short, alias = alias, ""
+	}
+	if first, _, nested := strings.Cut(short, "/"); !strings.Contains(short, "://") && strings.Contains(first, ".") && (nested || c.layout.format.unheaded != "") {
+		short = "https://" + short
+	}
+	path := short
+	if strings.Contains(short, "://") {
+		if r.Host, _, path = link.Split(short); r.Host == "" || strings.Contains(short, "?") {
+			c.refuse("%q is not a short URL with a host and no query", link.Clip(short))
+		}
+	}
+	if c.layout.format.escaped {
+		// Its code lacks the base path that is in print, or has it escaped.
+		path, alias = cmp.Or(path, alias), ""
+	}
+	r.Code = strings.Trim(cmp.Or(alias, string(link.AppendUnescaped(nil, path))), "/")
+	if domain := c.get(fieldDomain); domain != "" && !strings.EqualFold(domain, wire.DefaultDomain) {
+		host, err := link.ParseHost(cmp.Or(link.Host(domain), link.Host("https://"+domain), domain))
+		if r.Host = host; err != nil {
+			c.refuse("domain: %v", err)
+		}
+	}
+	r.OnDefault = c.layout.format.exact && r.Host == ""
+	switch {
+	case !utf8.ValidString(r.Code):
+		r.Code = path
+		c.refuse("its code is not UTF-8")
+	case mangled.MatchString(r.Code):
+		c.refuse("a spreadsheet has turned its code into the number %s; make the column text, and put the code back", r.Code)
+	case r.Code == "" && short != "":
+		c.refuse("it is the domain's own address, with no code; `hopring domains update --root` sets where that leads")
+	case r.Code == "":
+		r.Content = c.content()
+	}
+}
+
+// content leaves out the dates and the order of the columns, which saving a sheet again can change.
+func (c *conversion) content() string {
+	var others []string
+	for _, i := range c.layout.others {
+		if i < len(c.cells) && fold(c.cells[i]) != "" && !isDate(c.cells[i]) {
+			others = append(others, fold(strings.ReplaceAll(c.cells[i], "(", "")))
+		}
+	}
+	slices.Sort(others)
+	return strings.Join(slices.Concat([]string{c.row.LongURL, c.row.Title.Value}, c.row.Tags.Value, []string{""}, others), "\x00")
+}
