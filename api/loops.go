@@ -26,6 +26,8 @@ type walk struct {
 	ctx    context.Context
 	// known holds the links that have been read, nil if there is none, and those about to be made.
 	known map[string]*pb.Link
+	// origins are the host, port and path of base_url and of the request, once they have been read.
+	origins [][3]string
 }
 
 func (s *Server) newWalk(ctx context.Context) *walk {
@@ -90,6 +92,9 @@ func (w *walk) check(key []byte, l *pb.Link) error {
 func (w *walk) vanityEntry(location string) *vanity.Entry {
 	host, _, path := link.Split(location)
 	site, _ := w.view.Hosts.Site(host)
+	if site == nil {
+		return nil
+	}
 	entry, _, _ := site.Find(link.AppendCode(nil, []byte(path)), new([]byte))
 	return entry
 }
@@ -100,13 +105,14 @@ func (w *walk) ownLink(location string) (key []byte, code string) {
 	if host == "" {
 		return nil, ""
 	}
-	path = paths.Clean("/" + dots.Replace(path)) // as a browser would
 	if w.view.Domain(host) == nil {
 		// The default domain is known only as base_url, from imports, and as the host that this request came to.
 		isDefault := slices.Contains(w.view.Cluster.Adopted, host) && usual(port) == ""
-		for _, origin := range []string{w.view.Settings.BaseURL, w.askedOrigin()} {
-			ownHost, ownPort, prefix := link.Split(origin)
-			if rest, under := strings.CutPrefix(path, prefix); under && host == ownHost && usual(port) == usual(ownPort) {
+		for _, own := range w.ownOrigins() {
+			if host != own[0] || usual(port) != usual(own[1]) {
+				continue
+			}
+			if rest, under := strings.CutPrefix(clean(path), own[2]); under {
 				isDefault, path = true, rest
 				break
 			}
@@ -115,9 +121,22 @@ func (w *walk) ownLink(location string) (key []byte, code string) {
 			return nil, ""
 		}
 	}
-	code = string(link.AppendCode(nil, []byte(strings.TrimPrefix(path, servicePath))))
+	code = string(link.AppendCode(nil, []byte(strings.TrimPrefix(clean(path), servicePath))))
 	return link.Key(host, code), code
 }
+
+func (w *walk) ownOrigins() [][3]string {
+	if w.origins == nil {
+		for _, origin := range []string{w.view.Settings.BaseURL, w.askedOrigin()} {
+			host, port, path := link.Split(origin)
+			w.origins = append(w.origins, [3]string{host, port, path})
+		}
+	}
+	return w.origins
+}
+
+// clean resolves a path's dots as a browser would.
+func clean(path string) string { return paths.Clean("/" + dots.Replace(path)) }
 
 // usual makes the ports of HTTP and HTTPS one, since one usually leads to the other.
 func usual(port string) string {

@@ -53,13 +53,14 @@ func (l *ledger) stats(request *pb.StatsRequest) *pb.LinkStats {
 
 // sum adds up the detail of some days, and fills in their visitors.
 func (l *ledger) sum(days []*pb.DayTotals) *pb.Day {
-	sum := &pb.Day{}
-	for _, d := range days {
-		detail := l.detail(d.Day)
-		d.Visitors = clicks.Visitors(detail)
-		clicks.Merge(sum, detail)
-	}
-	return sum
+	return clicks.Sum(func(yield func(*pb.Day) bool) {
+		for _, d := range days {
+			detail := l.detail(d.Day)
+			if d.Visitors = clicks.Visitors(detail); !yield(detail) {
+				return
+			}
+		}
+	})
 }
 
 // ownerDays reads an owner's summaries. It returns the days, in which one can come twice, and the leaders' clicks on them.

@@ -87,12 +87,16 @@ func Open(dir string, env storage.Env) (*Store, error) {
 		env.FS = vfs.Default
 	}
 	s := &Store{env: env, incoming: env.FS.PathJoin(dir, "incoming"), opts: &pebble.Options{
-		CacheSize:             128 << 20,
-		MemTableSize:          16 << 20,
+		CacheSize:    128 << 20,
+		MemTableSize: 32 << 20,
+		// Each merge out of the first level rewrites all of the next, since keys are spread evenly. Waiting for more halves the work.
+		L0CompactionThreshold: 16,
+		LBaseMaxBytes:         256 << 20,
 		FlushDelayDeleteRange: 10 * time.Second,
-		L0StopWritesThreshold: 36,
+		L0StopWritesThreshold: 64,
 	}}
 	s.opts.Levels[0].FilterPolicy = bloom.FilterPolicy(10)
+	s.opts.TargetFileSizes[0] = 8 << 20
 	var err error
 	if s.db, err = storage.Open(dir, env, s.opts); err != nil {
 		return nil, err

@@ -1,6 +1,8 @@
 package clicks
 
 import (
+	"encoding/binary"
+	"iter"
 	"math"
 	"math/bits"
 	"slices"
@@ -18,12 +20,38 @@ const (
 
 // Merge adds a day's clicks to a sum. It keeps nothing of from.
 func Merge(sum, from *pb.Day) {
-	sum.Clicks, sum.Bots = sum.Clicks+from.Clicks, sum.Bots+from.Bots
 	sum.Counts = mergeCounts(sum.Counts, from.Counts)
+	mergeTotals(sum, from)
+}
+
+// Sum adds up many days for reading. It cuts each dimension to its top only once, which is quicker and loses less.
+func Sum(days iter.Seq[*pb.Day]) *pb.Day {
+	sum, places := &pb.Day{}, map[string]int{}
+	var counts []Count
+	for d := range days {
+		mergeTotals(sum, d)
+		for c := range Counts(d.Counts) {
+			if i, known := places[string(c.Name)]; known {
+				counts[i].Clicks += c.Clicks
+			} else {
+				places[string(c.Name)], counts = len(counts), append(counts, Count{Name: c.Name, Clicks: c.Clicks})
+			}
+		}
+	}
+	sum.Counts = AppendCounts(nil, counts)
+	return sum
+}
+
+func mergeTotals(sum, from *pb.Day) {
+	sum.Clicks, sum.Bots = sum.Clicks+from.Clicks, sum.Bots+from.Bots
 	if len(from.Sketch) == sketchSize {
 		startSketch(sum)
-		for i, rank := range from.Sketch {
-			sum.Sketch[i] = max(sum.Sketch[i], rank)
+		// Eight at a time. A rank is below 128, so the top bit of each difference says which is larger.
+		const tops = 0x8080808080808080
+		for i := 0; i < sketchSize; i += 8 {
+			a, b := binary.LittleEndian.Uint64(sum.Sketch[i:]), binary.LittleEndian.Uint64(from.Sketch[i:])
+			keep := ((a | tops) - b) & tops >> 7 * 0xff
+			binary.LittleEndian.PutUint64(sum.Sketch[i:], a&keep|b&^keep)
 		}
 	}
 	AddVisitors(sum, from.Visitors)

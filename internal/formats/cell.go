@@ -18,8 +18,8 @@ func Shield(cell string) string {
 
 // unshield undoes Shield, and what other programs do to the same end.
 func unshield(cell string) string {
-	if isRisky(cell) {
-		return strings.TrimPrefix(cell, "'")
+	if strings.HasPrefix(cell, "'") && isRisky(cell) {
+		return cell[1:]
 	}
 	return cell
 }

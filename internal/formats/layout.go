@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 )
 
 // choosable are the fields that Options.Columns can name.
@@ -137,4 +138,9 @@ func (r *record) get(f field) string {
 }
 
 // trim takes away the spaces that typing and pasting leave around a cell, seen and unseen.
-func trim(cell string) string { return strings.Trim(strings.TrimSpace(cell), " \u00a0\u200b\ufeff") }
+func trim(cell string) string {
+	if cell = strings.TrimSpace(cell); cell == "" || cell[0] < utf8.RuneSelf && cell[len(cell)-1] < utf8.RuneSelf {
+		return cell
+	}
+	return strings.Trim(cell, " \u00a0\u200b\ufeff")
+}

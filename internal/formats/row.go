@@ -115,11 +115,11 @@ func (c *conversion) describe() {
 
 func (c *conversion) restrict() {
 	r := &c.row
-	for f, field := range map[field]*wire.Optional[string]{fieldExpires: &r.ExpirationDate, fieldStarts: &r.StartsAt} {
-		if t := c.time(f); t != nil {
-			*field = wire.Set(t.Format(time.RFC3339Nano))
+	for i, when := range []*wire.Optional[string]{&r.ExpirationDate, &r.StartsAt} {
+		if t := c.time([]field{fieldExpires, fieldStarts}[i]); t != nil {
+			*when = wire.Set(t.Format(time.RFC3339Nano))
 		} else {
-			set(c, field, "", false)
+			set(c, when, "", false)
 		}
 	}
 	limit := c.count(fieldMaxVisits)
@@ -207,7 +207,7 @@ func (c *conversion) name(short string) {
 		path, alias = cmp.Or(path, alias), ""
 	}
 	r.Code = strings.Trim(cmp.Or(alias, string(link.AppendUnescaped(nil, path))), "/")
-	if domain := c.get(fieldDomain); domain != "" && !strings.EqualFold(domain, wire.DefaultDomain) {
+	if domain := c.get(fieldDomain); domain != "" && domain != r.Host && !strings.EqualFold(domain, wire.DefaultDomain) {
 		host, err := link.ParseHost(cmp.Or(link.Host(domain), link.Host("https://"+domain), domain))
 		if r.Host = host; err != nil {
 			c.refuse("domain: %v", err)
@@ -218,7 +218,7 @@ func (c *conversion) name(short string) {
 	case !utf8.ValidString(r.Code):
 		r.Code = path
 		c.refuse("its code is not UTF-8")
-	case mangled.MatchString(r.Code):
+	case strings.Contains(r.Code, "E+") && mangled.MatchString(r.Code):
 		c.refuse("a spreadsheet has turned its code into the number %s; make the column text, and put the code back", r.Code)
 	case r.Code == "" && short != "":
 		c.refuse("it is the domain's own address, with no code; `hopring domains update --root` sets where that leads")

@@ -24,7 +24,7 @@ var (
 )
 
 func isAmong(text string, words []string) bool {
-	return slices.ContainsFunc(words, func(word string) bool { return strings.EqualFold(word, text) })
+	return len(text) < 20 && slices.Contains(words, strings.ToLower(text))
 }
 
 // unreadable refuses the row for one of its cells.
@@ -39,6 +39,9 @@ func (c *conversion) unreadable(f field, why string) {
 
 func (c *conversion) flag(f field) (value, given bool) {
 	text := trim(c.get(f))
+	if text == "" {
+		return false, false
+	}
 	if value, given = isAmong(text, yes), isAmong(text, no); !value && !given && !isAmong(text, nothing) {
 		c.unreadable(f, "is neither yes nor no")
 	}
@@ -96,8 +99,12 @@ func (c *conversion) time(f field) *time.Time {
 	return new(m.UTC())
 }
 
-func (c *conversion) tags() (tags []string) {
+func (c *conversion) tags() []string {
 	text := c.get(fieldTags)
+	if text == "" {
+		return nil
+	}
+	var tags []string
 	if strings.HasPrefix(text, "[") && json.Unmarshal([]byte(text), &tags) == nil {
 		return tags
 	}
@@ -120,8 +127,13 @@ func (c *conversion) tags() (tags []string) {
 }
 
 // decode reads a field that is JSON.
-func decode[T any](c *conversion, f field) (value T) {
-	if text := trim(c.get(f)); text != "" && text != "[]" && json.Unmarshal([]byte(text), &value) != nil {
+func decode[T any](c *conversion, f field) (none T) {
+	text := trim(c.get(f))
+	if text == "" || text == "[]" {
+		return none
+	}
+	var value T
+	if json.Unmarshal([]byte(text), &value) != nil {
 		c.unreadable(f, "is not in the form that Hopring has for it")
 	}
 	return value

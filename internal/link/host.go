@@ -16,6 +16,9 @@ const MaxHost = 253
 // ParseHost returns a host as a browser would look it up: in lower case and
 // punycode, unescaped, with no final dot, and an IP address in its usual form.
 func ParseHost(text string) (string, error) {
+	if isPlainHost(text) && len(text) <= MaxHost && text[0] != '.' && !strings.Contains(text, "..") {
+		return text, nil
+	}
 	if address, err := netip.ParseAddr(text); err == nil && address.Is6() {
 		text = "[" + text + "]"
 	}
@@ -58,8 +61,15 @@ func Split(location string) (host, port, path string) {
 // isPlainHost reports whether a host is spelled as the parser would spell it.
 // Nearly all are, and the parser would cost a cold redirect more than the rest of its work.
 func isPlainHost(host string) bool {
-	last := strings.LastIndexByte(host, '.') + 1
-	return last < len(host) && host[last] > '9' && strings.Trim(host, "abcdefghijklmnopqrstuvwxyz0123456789-.") == ""
+	last := 0
+	for i := range len(host) {
+		if c := host[i]; c == '.' {
+			last = i + 1
+		} else if c != '-' && (c < 'a' || c > 'z') && (c < '0' || c > '9') {
+			return false
+		}
+	}
+	return last < len(host) && host[last] > '9'
 }
 
 // Locations returns everywhere that l can lead.
