@@ -83,7 +83,7 @@ func (*Server) getVanityHistory(ctx context.Context, in *EnvironmentPath) (*body
 }
 
 func (s *Server) setEnvironment(ctx context.Context, in *struct {
-	EnvironmentPath
+	Releasing
 	Body wire.SetEnvironment
 }) (*body[wire.Environment], error) {
 	e, command := exchangeOf(ctx), in.command(ctx)
@@ -94,14 +94,15 @@ func (s *Server) setEnvironment(ctx context.Context, in *struct {
 	if err != nil {
 		return nil, err
 	}
-	command.Op = &pb.VanityCommand_Configure{Configure: c}
-	if _, err := s.node.ChangeVanity(ctx, command); err != nil {
-		return nil, err
-	}
 	if e.view, err = s.node.FreshView(ctx); err != nil {
 		return nil, err
 	}
-	return s.getEnvironment(ctx, &in.EnvironmentPath)
+	command.Op = &pb.VanityCommand_Configure{Configure: c}
+	_, state, err := s.changeVanity(ctx, command, in.DryRun)
+	if err != nil {
+		return nil, err
+	}
+	return &body[wire.Environment]{showEnvironment(state, vanity.Environment(state, command.Environment))}, nil
 }
 
 func (e *exchange) configuration(in *wire.SetEnvironment) (*pb.Configure, error) {
@@ -164,12 +165,12 @@ func parseDelay(text string) (int64, error) {
 	return max(d.Milliseconds(), 1), nil
 }
 
-func (s *Server) removeEnvironment(ctx context.Context, in *EnvironmentPath) (*nothing, error) {
+func (s *Server) removeEnvironment(ctx context.Context, in *Releasing) (*nothing, error) {
 	if _, err := exchangeOf(ctx).environment(in.Environment); err != nil {
 		return nil, err
 	}
 	command := in.command(ctx)
 	command.Op = &pb.VanityCommand_Remove{Remove: true}
-	_, err := s.node.ChangeVanity(ctx, command)
+	_, _, err := s.changeVanity(ctx, command, in.DryRun)
 	return nil, err
 }

@@ -35,7 +35,12 @@ func (s *Server) export(ctx context.Context, in *struct {
 			write, flush := formats.NewExport(w, in.Format == "csv")
 			for {
 				for _, f := range page {
-					err = cmp.Or(err, write(e.show(node.Stored{Link: f.Link, Domain: f.Domain, Clicks: f.Clicks}), f.Link.PasswordHash))
+					hash := f.Link.PasswordHash
+					// A key that may only read is handed to monitoring, and a hash can be guessed at for ever.
+					if e.caller.ReadOnly {
+						hash = ""
+					}
+					err = cmp.Or(err, write(e.show(node.Stored{Link: f.Link, Domain: f.Domain, Clicks: f.Clicks}), hash))
 				}
 				if err != nil || next == nil {
 					return cmp.Or(err, flush())

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"net/http"
@@ -116,6 +117,11 @@ func (s *Server) authenticate(authorization string) (*pb.Caller, *fsm.View, erro
 		}
 		if user = view.User(claims.Subject); user == nil || !user.Disabled && user.Epoch != claims.Epoch {
 			return nil, nil, auth.ErrExpiredToken
+		}
+		if id, _ := hex.DecodeString(claims.Key); len(id) > 0 {
+			if key = view.Key(id); key == nil {
+				return nil, nil, auth.ErrExpiredToken
+			}
 		}
 	case view.Cluster.Restored != "":
 		return nil, nil, errRestored

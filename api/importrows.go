@@ -25,7 +25,7 @@ var rowOutcomes = map[pb.Outcome]string{
 // importRows fails as a whole only for what is no row's fault. Sending them again is safe.
 func (s *Server) importRows(ctx context.Context, e *exchange, batch *wire.ImportBatch) ([]wire.RowResult, error) {
 	now, creations := time.Now(), make([]*node.Creation, len(batch.Rows))
-	owners, hosts := map[string]string{"": e.caller.User}, []string{}
+	owners := map[string]string{"": e.caller.User}
 	for i := range batch.Rows {
 		row := &batch.Rows[i]
 		c := &node.Creation{Import: &pb.Import{Clicks: row.Clicks, Overwrite: batch.Overwrite, User: e.caller.User, At: now.UnixMilli()}}
@@ -36,20 +36,16 @@ func (s *Server) importRows(ctx context.Context, e *exchange, batch *wire.Import
 			continue
 		}
 		finishRow(row, c, now, i)
-		if row.Host != "" && c.Domain == "" && !e.view.IsDefaultHost(row.Host) && !slices.Contains(hosts, row.Host) {
-			hosts = append(hosts, row.Host)
-		}
-	}
-	if len(hosts) > 0 && !batch.DryRun {
-		if err := s.node.Change(ctx, &pb.Command{Op: &pb.Command_AdoptHosts{AdoptHosts: &pb.AdoptHosts{Hosts: hosts}}}); err != nil {
-			return nil, err
-		}
 	}
 	(&walk{exchange: e, server: s, ctx: ctx}).refuseLoops(creations)
 	if batch.DryRun {
 		s.node.Try(ctx, e.caller, creations...)
 	} else {
 		s.node.Create(e.caller, creations...)
+	}
+
+	if err := s.adoptHosts(ctx, e, batch, creations); err != nil {
+		return nil, err
 	}
 
 	results, written := make([]wire.RowResult, len(creations)), 0
@@ -73,6 +69,20 @@ func (s *Server) importRows(ctx context.Context, e *exchange, batch *wire.Import
 		s.limits.writes.Charge(e.view.Settings.Writes, []byte(e.caller.User), written-1)
 	}
 	return results, nil
+}
+
+// adoptHosts notes the hosts of the rows that are in the default domain now.
+func (s *Server) adoptHosts(ctx context.Context, e *exchange, batch *wire.ImportBatch, creations []*node.Creation) error {
+	var hosts []string
+	for i, c := range creations {
+		if host := batch.Rows[i].Host; c.Err == nil && host != "" && c.Domain == "" && !e.view.IsDefaultHost(host) && !slices.Contains(hosts, host) {
+			hosts = append(hosts, host)
+		}
+	}
+	if len(hosts) == 0 || batch.DryRun {
+		return nil
+	}
+	return s.node.Change(ctx, &pb.Command{Op: &pb.Command_AdoptHosts{AdoptHosts: &pb.AdoptHosts{Hosts: hosts, Admin: e.caller.Admin}}})
 }
 
 func (s *Server) readRow(e *exchange, row *wire.ImportRow, c *node.Creation) error {

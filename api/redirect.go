@@ -66,6 +66,10 @@ func (s *Server) redirect(ctx *fasthttp.RequestCtx, path []byte, expired page) {
 		v.fallBack(domain.Root, pageNotFound)
 		return
 	}
+	if len(path) <= 1 && domain.Name == "" {
+		v.fallBack(&pb.Target{Url: consolePath}, pageNotFound)
+		return
+	}
 	var target *resolve.Target
 	if err = link.ErrNotFound; len(v.code) > 0 && len(v.code) <= link.MaxAlias*utf8.UTFMax {
 		v.key = link.AppendKey(v.key[:0], domain.Name, v.code)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 	"time"
 
@@ -25,8 +26,25 @@ type Releasing struct {
 	Note    string `query:"note" maxLength:"200" doc:"For the history."`
 }
 
-func (p EnvironmentPath) command(ctx context.Context) *pb.VanityCommand {
-	return &pb.VanityCommand{Environment: strings.ToLower(p.Environment), User: exchangeOf(ctx).caller.User, At: time.Now().UnixMilli()}
+func (r Releasing) command(ctx context.Context) *pb.VanityCommand {
+	c := &pb.VanityCommand{Environment: strings.ToLower(r.Environment), User: exchangeOf(ctx).caller.User, At: time.Now().UnixMilli(), Note: strings.ToValidUTF8(r.Note, "")}
+	for _, tag := range entityTags(r.IfMatch) {
+		c.IfMatch = append(c.IfMatch, `"v`+strings.TrimPrefix(tag[1:], "v")) // People give the bare number too.
+	}
+	return c
+}
+
+// changeVanity returns what a command does, and the state that it leaves. It is tried on the request's
+// view first, which gives a dry run the same refusals, and keeps a refused file out of the log.
+func (s *Server) changeVanity(ctx context.Context, command *pb.VanityCommand, dryRun bool) (*pb.VanityOutcome, *pb.Vanity, error) {
+	outcome, state, err := exchangeOf(ctx).view.TryVanity(command)
+	if err != nil && !errors.Is(err, vanity.ErrChanged) {
+		err = node.Refusal(err.Error())
+	}
+	if err == nil && !dryRun {
+		outcome, err = s.node.ChangeVanity(ctx, command)
+	}
+	return outcome, state, err
 }
 
 // release has fill complete a command for an environment, carries it out unless this is a dry run, and says what it changes.
@@ -37,20 +55,12 @@ func (s *Server) release(ctx context.Context, in Releasing, fill func(*pb.Enviro
 	}
 	env, err := e.environment(in.Environment)
 	if err == nil {
-		command.IfMatch, command.Note = entityTags(in.IfMatch), strings.ToValidUTF8(in.Note, "")
 		err = fill(env, command)
 	}
 	if err != nil {
 		return nil, err
 	}
-	// Tried here first, which gives a dry run the same refusals, and keeps a refused file out of the log.
-	outcome, state, err := e.view.TryVanity(command)
-	if err != nil && !errors.Is(err, vanity.ErrChanged) {
-		err = node.Refusal(err.Error())
-	}
-	if err == nil && !in.DryRun {
-		outcome, err = s.node.ChangeVanity(ctx, command)
-	}
+	outcome, state, err := s.changeVanity(ctx, command, in.DryRun)
 	if err != nil {
 		return nil, err
 	}
@@ -94,9 +104,12 @@ func (s *Server) promote(ctx context.Context, in *struct {
 	Releasing
 	Body wire.Promotion
 }) (*body[wire.Release], error) {
-	return s.release(ctx, in.Releasing, func(_ *pb.Environment, c *pb.VanityCommand) error {
+	return s.release(ctx, in.Releasing, func(to *pb.Environment, c *pb.VanityCommand) error {
 		from, err := exchangeOf(ctx).environment(in.Body.From)
 		if err != nil {
+			return err
+		}
+		if err := exchangeOf(ctx).recheck(from.Live, to); err != nil {
 			return err
 		}
 		delay, err := parseDelay(cmp.Or(in.Body.After, "0"))
@@ -109,6 +122,19 @@ func (s *Server) promote(ctx context.Context, in *struct {
 		}
 		return nil
 	})
+}
+
+// recheck holds a version to the settings and the blocklist as they are now, and looks for loops under another domain.
+func (e *exchange) recheck(version uint64, env *pb.Environment) error {
+	file := vanity.File(e.view.Vanity, e.view.VanityFile, version)
+	if file == nil {
+		return nil
+	}
+	err := vanity.Recheck(file, e.view.VanityRules(env))
+	if errors.As(err, new(vanity.Faults)) {
+		return node.Refusal(fmt.Sprintf("version %d cannot go live in %s: %v", version, env.Name, err))
+	}
+	return err
 }
 
 func (s *Server) rollBack(ctx context.Context, in *struct {

@@ -21,9 +21,17 @@ import (
 type rest struct {
 	*Server
 	api huma.API
+	// tag is the section of the description that they go into.
+	tag string
 }
 
-func (s *Server) newRouter() *router {
+// Describe returns the OpenAPI description of the REST API.
+func Describe(version string) *huma.OpenAPI {
+	_, description := New(nil, Config{Version: version}).newRouter()
+	return description
+}
+
+func (s *Server) newRouter() (*router, *huma.OpenAPI) {
 	config := huma.DefaultConfig("Hopring", s.cfg.Version)
 	// Its own pages load scripts from another host, and its hooks add a field to every answer.
 	config.OpenAPIPath, config.DocsPath, config.SchemasPath, config.CreateHooks = "", "", "", nil
@@ -31,27 +39,31 @@ func (s *Server) newRouter() *router {
 	config.Formats = map[string]huma.Format{"application/json": format, "json": format}
 	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"bearer": {Type: "http", Scheme: "bearer"}}
 	routes := &router{}
-	r := rest{s, huma.NewAPI(config, routes)}
-	r.linkRoutes()
-	r.listRoutes()
-	r.importRoutes()
-	r.serviceRoutes()
-	r.userRoutes()
-	r.keyRoutes()
-	r.domainRoutes()
-	r.blocklistRoutes()
-	r.vanityRoutes()
-	r.statsRoutes()
-	r.clusterRoutes()
-	r.backupRoutes()
-	r.probeRoutes()
+	r := rest{Server: s, api: huma.NewAPI(config, routes)}
+	for _, section := range []struct {
+		tag    string
+		routes []func(rest)
+	}{
+		{"Links", []func(rest){rest.linkRoutes, rest.listRoutes, rest.serviceRoutes}},
+		{"Clicks", []func(rest){rest.statsRoutes}},
+		{"Import and export", []func(rest){rest.importRoutes}},
+		{"Vanity", []func(rest){rest.vanityRoutes}},
+		{"Users and keys", []func(rest){rest.userRoutes, rest.sessionRoutes, rest.keyRoutes}},
+		{"Domains and the blocklist", []func(rest){rest.domainRoutes, rest.blocklistRoutes}},
+		{"Cluster", []func(rest){rest.clusterRoutes, rest.backupRoutes, rest.probeRoutes}},
+	} {
+		r.tag, config.Tags = section.tag, append(config.Tags, &huma.Tag{Name: section.tag})
+		for _, add := range section.routes {
+			add(r)
+		}
+	}
 
 	spec := sync.OnceValues(func() ([]byte, error) { return json.Marshal(r.api.OpenAPI()) })
 	register(r, anyone, "GET /api/v1/openapi.json", answering(describe("get-openapi", "This description"), "application/json"), func(context.Context, *struct{}) (*document, error) {
 		body, err := spec()
 		return &document{"application/json", body}, err
 	})
-	return routes
+	return routes, r.api.OpenAPI()
 }
 
 var (
@@ -75,7 +87,7 @@ func unmarshal(data []byte, v any) error {
 // register adds a route, given as "METHOD /path", behind the guard for who may use it.
 func register[I, O any](r rest, who access, pattern string, op huma.Operation, handler func(context.Context, *I) (*O, error)) {
 	op.Method, op.Path, _ = strings.Cut(pattern, " ")
-	if op.MaxBodyBytes == 0 {
+	if op.Tags = []string{r.tag}; op.MaxBodyBytes == 0 {
 		op.MaxBodyBytes = maxBody
 	}
 	if who != anyone {

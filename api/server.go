@@ -12,6 +12,7 @@ import (
 	"log/slog"
 	"net"
 	"runtime/debug"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -53,7 +54,7 @@ func New(n *node.Node, cfg Config) *Server {
 	s := &Server{cfg: cfg, node: n, metrics: newMetrics(n), limits: newLimits()}
 	s.ctx, s.cancel = context.WithCancel(context.Background())
 	s.connections.open = map[[16]byte]int{}
-	s.routes = s.newRouter()
+	s.routes, _ = s.newRouter()
 	s.http = &fasthttp.Server{
 		Handler:        s.handle,
 		HeaderReceived: s.limitBody,
@@ -130,8 +131,17 @@ func (s *Server) handle(ctx *fasthttp.RequestCtx) {
 	if bytes.HasPrefix(path, []byte("/-/")) {
 		kind = kindOperations
 	}
+	if name, under := strings.CutPrefix(string(path), consolePath); under && (name == "" || name[0] == '/') && (ctx.IsGet() || ctx.IsHead()) {
+		serveConsole(ctx, name)
+		return
+	}
 	if !s.crossOrigin(ctx) {
 		s.routes.serve(ctx, string(path))
+	}
+	// Lists shrink tenfold. A stream is a download, and may be compressed already.
+	if r := &ctx.Response; !r.IsBodyStream() && len(r.Body()) > 4<<10 && bytes.HasSuffix(r.Header.ContentType(), []byte("json")) && ctx.Request.Header.HasAcceptEncoding("gzip") {
+		r.SetBodyRaw(fasthttp.AppendGzipBytesLevel(nil, r.Body(), fasthttp.CompressBestSpeed))
+		r.Header.SetContentEncoding("gzip")
 	}
 }
 

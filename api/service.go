@@ -22,7 +22,7 @@ func (r rest) serviceRoutes() {
 	register(r, users, "POST "+servicePath+"short", describe("shorten", "A plain create, in other words"), r.shorten)
 	// Only described here: the redirect path serves it.
 	r.api.OpenAPI().AddOperation(&huma.Operation{
-		OperationID: "follow", Summary: "The redirect, but 404 when the link has expired", Method: http.MethodGet, Path: servicePath + "{code}",
+		Tags: []string{r.tag}, OperationID: "follow", Summary: "The redirect, but 404 when the link has expired", Method: http.MethodGet, Path: servicePath + "{code}",
 		Parameters: []*huma.Param{{Name: "code", In: "path", Required: true, Schema: &huma.Schema{Type: "string"}}},
 		Responses:  map[string]*huma.Response{"302": {Description: "The redirect"}, "default": {Description: "A page for the visitor"}},
 	})

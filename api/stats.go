@@ -5,6 +5,7 @@ import (
 	"context"
 	"maps"
 	"math"
+	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -84,7 +85,14 @@ func (s *Server) getPathStats(ctx context.Context, in *struct {
 	if err := cmp.Or(subdomainErr, pathErr); err != nil {
 		return nil, &link.FieldError{Field: "path", Err: err}
 	}
-	return s.linkStats(ctx, in.Span, []byte(clicks.VanityPath(env.Id, subdomain+"/"+path).Key), 0)
+	key := []byte(clicks.VanityPath(env.Id, subdomain+"/"+path).Key)
+	if site, _ := exchangeOf(ctx).view.Hosts.Site(vanity.Host(env, subdomain)); !site.Has(path) {
+		// One that has left the file keeps its clicks.
+		if ever, err := s.linkStats(ctx, Span{}, key, 0); err != nil || ever.Body.Clicks+ever.Body.Bots == 0 {
+			return nil, cmp.Or[error](err, problem(http.StatusNotFound, "no such path is live or has had clicks; write it like join/share, with no domain or code"))
+		}
+	}
+	return s.linkStats(ctx, in.Span, key, 0)
 }
 
 func (s *Server) linkStats(ctx context.Context, span Span, key []byte, nonce uint32) (*body[wire.Stats], error) {
@@ -98,16 +106,19 @@ func (s *Server) linkStats(ctx context.Context, span Span, key []byte, nonce uin
 		return nil, err
 	}
 	l := reply.Links[0]
-	by := func(d clicks.Dimension) map[string]uint64 { return clicks.Breakdown(l.Detail, d) }
 	stats := wire.Stats{
 		Clicks: l.Clicks, Bots: l.Bots, Visitors: clicks.Visitors(l.Detail), Days: []wire.Day{},
-		Referrers: by(clicks.Referrer), Countries: by(clicks.Country), Devices: by(clicks.Device),
-		Browsers: by(clicks.Browser), Systems: by(clicks.System), Variants: by(clicks.Variant),
+		Audience: audience(l.Detail), Variants: clicks.Breakdown(l.Detail, clicks.Variant),
 	}
 	for _, d := range reply.Days {
 		stats.Days = append(stats.Days, wire.Day{Date: clicks.Date(d.Day), Clicks: d.Clicks, Bots: d.Bots, Visitors: d.Visitors})
 	}
 	return &body[wire.Stats]{stats}, nil
+}
+
+func audience(sum *pb.Day) wire.Audience {
+	by := func(d clicks.Dimension) map[string]uint64 { return clicks.Breakdown(sum, d) }
+	return wire.Audience{Referrers: by(clicks.Referrer), Countries: by(clicks.Country), Devices: by(clicks.Device), Browsers: by(clicks.Browser), Systems: by(clicks.System)}
 }
 
 func showDays(days []*pb.DayTotals) []wire.OverviewDay {
@@ -142,7 +153,7 @@ func (s *Server) getOverview(ctx context.Context, in *struct {
 	if err != nil {
 		return nil, err
 	}
-	o := wire.Overview{From: clicks.Date(request.From), To: clicks.Date(request.To), Days: showDays(reply.Days), Top: []wire.TopLink{}}
+	o := wire.Overview{From: clicks.Date(request.From), To: clicks.Date(request.To), Days: showDays(reply.Days), Audience: audience(reply.Detail), Top: []wire.TopLink{}}
 	for _, d := range reply.Days {
 		o.Clicks, o.Bots, o.Created = o.Clicks+d.Clicks, o.Bots+d.Bots, o.Created+d.Created
 	}

@@ -3,7 +3,6 @@ package api
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -24,18 +23,17 @@ const (
 	maxBlocked = 250_000
 )
 
-// errBadLogin does not say which was wrong.
-var errBadLogin = errors.New("wrong alias or password")
-
 func (r rest) userRoutes() {
 	register(r, guests, "POST /api/v1/users", withStatus(describe("create-user", "Create a user: for admins, or anyone while signup is open"), http.StatusCreated), r.createUser)
 	register(r, admins, "GET /api/v1/users", describe("list-users", "List the users"), r.listUsers)
 	register(r, users, "GET /api/v1/me", describe("get-me", "The caller"), func(ctx context.Context, _ *nothing) (*body[wire.User], error) {
-		return r.getUser(ctx, &UserPath{})
+		e := exchangeOf(ctx)
+		me := showUser(e.view.User(e.caller.User))
+		me.ReadOnly = e.caller.ReadOnly
+		return &body[wire.User]{me}, nil
 	})
 	register(r, users, "GET /api/v1/users/{alias}", describe("get-user", "Read the caller, or for an admin anyone"), r.getUser)
 	register(r, users, "PATCH /api/v1/users/{alias}", describe("update-user", "Change a password; for admins also a role, or disable a user"), r.updateUser)
-	register(r, anyone, "POST /api/v1/sessions", describe("log-in", "Log in for a token"), r.logIn)
 }
 
 // UserPath names a user.
@@ -177,33 +175,4 @@ func (s *Server) updateUser(ctx context.Context, in *struct {
 	}
 	view, err := s.node.FreshView(ctx)
 	return &body[wire.User]{showUser(view.User(u.Alias))}, err
-}
-
-// checkPassword returns wrong unless the password is the user's. An unknown user takes as long, and is limited alike.
-func (s *Server) checkPassword(e *exchange, alias, password string, wrong error) error {
-	right, err := s.guess(&e.request, &s.limits.accountGuesses, e.view.Settings.AccountGuesses, []byte(auth.FoldAlias(alias)), password, e.view.User(alias).GetPasswordHash())
-	if err == nil && !right {
-		return wrong
-	}
-	return err
-}
-
-func (s *Server) logIn(ctx context.Context, in *body[wire.Login]) (_ *body[wire.Session], err error) {
-	e := exchangeOf(ctx)
-	if e.view, err = s.node.View(); err != nil {
-		return nil, err
-	}
-	if err := s.limits.logins.Take(e.view.Settings.Logins, e.network()); err != nil {
-		return nil, err
-	}
-	if err := s.checkPassword(e, in.Body.Alias, in.Body.Password, errBadLogin); err != nil {
-		return nil, err
-	}
-	u := e.view.User(in.Body.Alias)
-	if u.Disabled {
-		return nil, errDisabled
-	}
-	expires := time.Now().Add(e.view.Settings.SessionLength).Truncate(time.Second).UTC()
-	token, err := auth.Sign(auth.SessionKey(e.view.Cluster.CodeKey), u.Alias, u.Epoch, expires)
-	return &body[wire.Session]{wire.Session{Token: token, ExpiresAt: expires}}, err
 }

@@ -56,7 +56,7 @@ func (c *Client) RevokeKey(ctx context.Context, id string) error {
 func (c *Client) RecoverKey(ctx context.Context, secret string) (*Key, error) {
 	fresh := auth.NewKey()
 	hash := auth.HashKey(fresh)
-	proof, err := auth.Sign(auth.RecoveryKey(secret), hex.EncodeToString(hash[:]), 0, time.Now().Add(5*time.Minute))
+	proof, err := auth.Sign(auth.RecoveryKey(secret), hex.EncodeToString(hash[:]), time.Now().Add(5*time.Minute), auth.Claims{})
 	if err != nil {
 		return nil, err
 	}

@@ -10,6 +10,7 @@ import (
 	"hopring/internal/clicks"
 	"hopring/internal/link"
 	"hopring/internal/pb"
+	"hopring/internal/vanity"
 )
 
 // addClicks credits the links that still exist. The clicks are sorted, so two
@@ -50,6 +51,7 @@ func addClicks(t *txn, a *pb.AddClicks) *pb.Result {
 		}
 		t.save(l)
 	}
+	t.addPiles()
 	return done
 }
 
@@ -78,16 +80,28 @@ func forgetDays(t *txn, f *pb.Purge) *pb.Result {
 
 // Aged is Expired for the links that have detail from before the day of a time.
 func (s *Shard) Aged(after []byte, before int64) (aged []*pb.LinkID, reached []byte, err error) {
+	return s.findLedgers("", after, func(l *ledger) bool { return l.tally.Oldest != 0 && l.tally.Oldest < clicks.DayOf(before) })
+}
+
+// Orphans is Expired for the vanity paths of the environments that have been removed.
+func (s *Shard) Orphans(after []byte, state *pb.Vanity) (orphans []*pb.LinkID, reached []byte, err error) {
+	return s.findLedgers(clicks.VanityMark, after, func(l *ledger) bool {
+		id := clicks.Environment(l.tally.Owner)
+		return id <= state.LastEnvironment && vanity.EnvironmentWithID(state, id) == nil
+	})
+}
+
+func (s *Shard) findLedgers(prefix string, after []byte, wanted func(*ledger) bool) (found []*pb.LinkID, reached []byte, err error) {
 	r, looked := s.read(), 0
-	for id, value := range r.scan(rowClicks, nil, successor(after)) {
-		if oldest := r.newLedger(id, value).tally.Oldest; oldest != 0 && oldest < clicks.DayOf(before) {
+	for id, value := range r.scan(rowClicks, []byte(prefix), successor(after)) {
+		if wanted(r.newLedger(id, value)) {
 			key, nonce := splitClicksKey(slices.Clone(id))
-			aged = append(aged, &pb.LinkID{Key: key, Nonce: nonce})
+			found = append(found, &pb.LinkID{Key: key, Nonce: nonce})
 		}
-		if looked++; looked == scanRows || len(aged) >= scanRows/10 {
-			reached = slices.Clone(id)
+		if looked++; looked == scanRows || len(found) >= scanRows/10 {
+			reached = slices.Clone(id[len(prefix):])
 			break
 		}
 	}
-	return aged, reached, r.err
+	return found, reached, r.err
 }

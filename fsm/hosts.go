@@ -7,7 +7,8 @@ import (
 	"hopring/internal/pb"
 )
 
-const maxAdopted = 1000
+// Users cannot take all the room, so that an admin's import always has some.
+const maxAdopted, maxAdoptedByUsers = 1000, 100
 
 func setDomain(t *txn, set *pb.SetDomain) *pb.Result {
 	given, cluster := set.Domain, &pb.Cluster{}
@@ -45,8 +46,8 @@ func (t *txn) adoptHosts(c *pb.Cluster, a *pb.AdoptHosts) *pb.Result {
 			c.Adopted = append(c.Adopted, host)
 		}
 	}
-	if len(c.Adopted) > maxAdopted {
-		return refuse("the default domain has reached its limit of %d imported hosts; an admin can free one with `hopring domains remove`", maxAdopted)
+	if len(c.Adopted) > maxAdopted || len(c.Adopted) > maxAdoptedByUsers && !a.Admin {
+		return refuse("the default domain has too many imported hosts; an admin can free one with `hopring domains remove`")
 	}
 	return done
 }

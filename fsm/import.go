@@ -30,8 +30,8 @@ func importLink(t *txn, c *pb.CreateLink) *pb.Result {
 		switch {
 		case other.Owner != l.Owner && !c.Admin:
 			return refuse("the code is taken")
-		// An alias that was made here answers to this spelling already. Other programs tell the spellings apart.
-		case other.Custom && !other.Imported && !other.Deleted:
+		// An alias answers to this spelling already, and gives it up only to a link that came from the same place.
+		case other.Custom && (!other.Imported || other.Owner != l.Owner) && !other.Deleted:
 			return t.importOver(spot{p.key, p.bucket, i}, c)
 		case other.Nonce == l.Nonce:
 			l.Nonce++

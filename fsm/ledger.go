@@ -91,6 +91,7 @@ func (l *ledger) detail(day uint32) *pb.Day {
 // addDay adds a day's detail to a ledger and to its owner's summaries, but not to its totals. It keeps d.
 func (t *txn) addDay(l *ledger, d *pb.Day) {
 	added, latest := &pb.DayTotals{Day: d.Day, Clicks: d.Clicks, Bots: d.Bots}, l.tally.Latest
+	t.pileUp(l.tally.Owner, d)
 	l.tally.Split = l.tally.Split || clicks.IsSplit(d)
 	switch {
 	case latest == nil:

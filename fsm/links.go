@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"slices"
 
+	"hopring/internal/clicks"
 	"hopring/internal/link"
 	"hopring/internal/pb"
 )
@@ -155,6 +156,9 @@ func deleteLink(t *txn, d *pb.DeleteLink) *pb.Result {
 
 func purge(t *txn, expired *pb.Purge) *pb.Result {
 	for _, id := range expired.Links {
+		if clicks.Environment(string(id.Key)) != 0 {
+			t.eraseClicks(clicksKey(id.Key, id.Nonce))
+		}
 		// It may have been renewed since the leader looked.
 		if p, found := t.withID(id.Key, id.Nonce); found && link.Expired(p.link().ExpiresAt, expired.Before) {
 			t.erase(p)

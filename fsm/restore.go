@@ -39,6 +39,7 @@ func putHoldings(t *txn, put *pb.Holdings) *pb.Result {
 		}
 		t.save(l)
 	}
+	t.addPiles()
 	return done
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/cockroachdb/pebble/v2"
 
+	"hopring/internal/clicks"
 	"hopring/internal/pb"
 	"hopring/internal/storage"
 	"hopring/ring"
@@ -87,8 +88,10 @@ type txn struct {
 	// changed lists the link keys whose cached copies are out of date.
 	changed [][]byte
 	// links is how many more links there are than before.
-	links  int
+	links int
+	// summed holds the summaries that have been read, and piles the counts that the present command has yet to add to them.
 	summed map[summaryID]*pb.Summary
+	piles  map[summaryID]*clicks.Pile
 }
 
 type rowID struct {

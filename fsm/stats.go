@@ -23,12 +23,10 @@ func (s *Shard) Stats(request *pb.StatsRequest) (*pb.StatsReply, error) {
 		reply.Days, reply.Links = l.totals(request.From, request.To), []*pb.LinkStats{stats}
 		stats.Detail = l.sum(reply.Days)
 	case clicks.Environment(request.Owner) != 0:
-		reply.Days, _ = r.ownerDays(request)
+		r.ownerDays(request, reply)
 		reply.Links = r.topPaths(request)
 	default:
-		var leaders map[string]uint64
-		reply.Days, leaders = r.ownerDays(request)
-		reply.Links = r.topLinks(request, leaders)
+		reply.Links = r.topLinks(request, r.ownerDays(request, reply))
 	}
 	// Replacing the shard empties the snapshots that are open.
 	if !r.get(rowApplied, nil, &pb.Applied{}) {
@@ -63,8 +61,10 @@ func (l *ledger) sum(days []*pb.DayTotals) *pb.Day {
 	})
 }
 
-// ownerDays reads an owner's summaries. It returns the days, in which one can come twice, and the leaders' clicks on them.
-func (r *rows) ownerDays(request *pb.StatsRequest) (days []*pb.DayTotals, leaders map[string]uint64) {
+// ownerDays reads an owner's summaries. It fills in the days, in which one can come twice, and their detail, and returns the leaders' clicks on them.
+func (r *rows) ownerDays(request *pb.StatsRequest, reply *pb.StatsReply) map[string]uint64 {
+	var pile clicks.Pile
+	reply.Detail = &pb.Day{}
 	prefix, leaders := append([]byte(request.Owner), 0), map[string]uint64{}
 	for _, kind := range []byte{rowCreated, rowSummary} {
 		for rest, value := range r.scan(kind, prefix, dayKey(nil, request.From)) {
@@ -73,13 +73,16 @@ func (r *rows) ownerDays(request *pb.StatsRequest) (days []*pb.DayTotals, leader
 			if r.fail(s.UnmarshalVT(value)); day > request.To {
 				break
 			}
-			days = append(days, &pb.DayTotals{Day: day, Clicks: s.Clicks, Bots: s.Bots, Created: s.Created})
+			pile.Add(s.Counts)
+			reply.Detail.Clicks += s.Clicks
+			reply.Days = append(reply.Days, &pb.DayTotals{Day: day, Clicks: s.Clicks, Bots: s.Bots, Created: s.Created})
 			for _, leader := range s.Leaders {
 				leaders[string(leader.Id)] += leader.Clicks
 			}
 		}
 	}
-	return days, leaders
+	reply.Detail.Counts = pile.Encode()
+	return leaders
 }
 
 // TopLinks sorts links by their clicks, and returns the first few.

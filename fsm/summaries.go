@@ -2,6 +2,7 @@ package fsm
 
 import (
 	"bytes"
+	"maps"
 	"slices"
 
 	"hopring/internal/clicks"
@@ -74,11 +75,36 @@ func (t *txn) summarize(l *ledger, added *pb.DayTotals, total uint64) {
 	})
 }
 
+func (t *txn) pileUp(owner string, d *pb.Day) {
+	id := summaryID{rowSummary, owner, d.Day}
+	if t.piles == nil {
+		t.piles = map[summaryID]*clicks.Pile{}
+	}
+	if t.piles[id] == nil {
+		t.piles[id] = &clicks.Pile{}
+	}
+	t.piles[id].Add(d.Counts)
+}
+
+// addPiles ends a command. Cutting counts to their top depends on when and in which order it
+// is done, so it cannot wait for the end of the transaction, which differs between replicas.
+func (t *txn) addPiles() {
+	for _, id := range slices.SortedFunc(maps.Keys(t.piles), func(a, b summaryID) int { return bytes.Compare(a.rest(), b.rest()) }) {
+		counts := t.piles[id].Encode()
+		t.summaries(id.kind, id.owner, id.day, func(s *pb.Summary) { s.Counts = clicks.MergeCounts(s.Counts, counts) })
+	}
+	clear(t.piles)
+}
+
 func (l *ledger) is(leader *pb.Leader) bool { return bytes.Equal(leader.Id, l.id) }
 
 // unsummarize takes a whole day of a link out.
 func (t *txn) unsummarize(l *ledger, d *pb.DayTotals) {
+	counts := l.detail(d.Day).Counts
 	t.summaries(rowSummary, l.tally.Owner, d.Day, func(s *pb.Summary) {
 		s.Clicks, s.Bots, s.Leaders = s.Clicks-d.Clicks, s.Bots-d.Bots, slices.DeleteFunc(s.Leaders, l.is)
+		if s.Counts = clicks.Without(s.Counts, counts); s.Clicks == 0 {
+			s.Counts = nil
+		}
 	})
 }

@@ -9,14 +9,20 @@ import (
 	"hopring/ring"
 )
 
-// startPurging removes the links that expired long ago, and the days of clicks that are past their retention.
+// startPurging removes the links that expired long ago, the days of clicks that are past their retention,
+// and the clicks of environments that are gone.
 func (n *Node) startPurging() {
 	links := n.purger(func(p *pb.Purge) *pb.Command { return &pb.Command{Op: &pb.Command_Purge{Purge: p}} })
 	links.After, links.Find = func() time.Duration { return n.control.View().Settings.PurgeAfter }, (*fsm.Shard).Expired
 	days := n.purger(func(p *pb.Purge) *pb.Command { return &pb.Command{Op: &pb.Command_ForgetDays{ForgetDays: p}} })
 	days.After, days.Find = func() time.Duration { return n.control.View().Settings.StatsRetention }, (*fsm.Shard).Aged
-	n.workers.Go(func() { links.Run(n.ctx) })
-	n.workers.Go(func() { days.Run(n.ctx) })
+	paths := *links
+	paths.Find = func(shard *fsm.Shard, cursor []byte, _ int64) ([]*pb.LinkID, []byte, error) {
+		return shard.Orphans(cursor, n.control.View().Vanity)
+	}
+	for _, p := range []*purge.Purger{links, days, &paths} {
+		n.workers.Go(func() { p.Run(n.ctx) })
+	}
 }
 
 func (n *Node) purger(command func(*pb.Purge) *pb.Command) *purge.Purger {

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"hopring/fsm"
+	"hopring/internal/clicks"
 	"hopring/internal/pb"
 	"hopring/internal/peer"
 	"hopring/internal/tally"
@@ -43,8 +44,9 @@ func (n *Node) OwnerStats(ctx context.Context, request *pb.StatsRequest) (*pb.St
 	if err := asking.Wait(); err != nil {
 		return nil, err
 	}
-	sum, days := &pb.StatsReply{}, map[uint32]*pb.DayTotals{}
+	sum, days := &pb.StatsReply{Detail: &pb.Day{}}, map[uint32]*pb.DayTotals{}
 	for _, reply := range replies {
+		clicks.Merge(sum.Detail, reply.Detail)
 		sum.Links = append(sum.Links, reply.Links...)
 		for _, d := range reply.Days {
 			other := days[d.Day]

@@ -51,15 +51,22 @@ func TestEveryRouteAgainstEveryCaller(t *testing.T) {
 	parts := strings.Split(logIn(root, "owner", password).key, ".")
 	encode := func(text string) string { return base64.RawURLEncoding.EncodeToString([]byte(text)) }
 	claims := encode(fmt.Sprintf(`{"sub":"admin","exp":%d}`, time.Now().Unix()+3600))
-	guessed, err := auth.Sign([]byte("guess"), "admin", 0, time.Now().Add(time.Hour))
+	guessed, err := auth.Sign([]byte("guess"), "admin", time.Now().Add(time.Hour), auth.Claims{})
 	must(t, err)
 	time.Sleep(time.Second) // for the short session to end
+
+	session := func(key string) string {
+		return decode[wire.Session](t, caller{t, n, ""}.expect(http.StatusOK, "POST /sessions", object{"key": key}).Body).Token
+	}
+	reader, revoked := newKey(owner, object{"name": "r", "read_only": true}), newKey(root, object{"name": "gone"})
+	orphan := session(revoked.Key)
+	root.expect(http.StatusNoContent, "DELETE /keys/"+revoked.ID, nil)
 
 	// The columns of the table. Each of a column's credentials must get the same answer.
 	callers := [][]string{
 		{""},
-		{"hop_unknown", expired.key, guessed, parts[0] + "." + claims + "." + parts[2], encode(`{"alg":"none"}`) + "." + claims + "."},
-		{newKey(owner, object{"name": "r", "read_only": true}).Key},
+		{"hop_unknown", expired.key, orphan, guessed, parts[0] + "." + claims + "." + parts[2], encode(`{"alg":"none"}`) + "." + claims + "."},
+		{reader.Key, session(reader.Key)},
 		{other.key},
 		{owner.key, strings.Join(parts, ".")},
 		{newKey(root, object{"name": "r", "read_only": true}).Key},
@@ -82,6 +89,7 @@ func TestEveryRouteAgainstEveryCaller(t *testing.T) {
 	link := `{"long_url": "https://example.com/NEW"}`
 	table := map[string]struct{ statuses, ok, query, body string }{
 		"GET /api/v1/openapi.json":   {statuses: public},
+		"GET /api/v1/signup":         {statuses: public},
 		"GET /-/healthy":             {statuses: public},
 		"GET /-/ready":               {statuses: public},
 		"GET /-/writable":            {statuses: public},
@@ -207,6 +215,7 @@ func fill(root, owner caller, path string) (target string, unchanged func() bool
 	case strings.Contains(path, "{checksum}"):
 		value = strings.Repeat("0", 64)
 	}
+	path = strings.Replace(path, "{path}", "goto%2Fn", 1)
 	before := root.expect(http.StatusOK, "GET "+read, nil).Body
 	return regexp.MustCompile(`\{\w+\}`).ReplaceAllString(path, value), func() bool { return root.call("GET "+read, nil).Body == before }
 }

@@ -43,7 +43,7 @@ func TestMain(m *testing.M) {
 	}
 	// go test caches a result until a file that the test opened changes, and it cannot see the build open them.
 	_ = filepath.WalkDir("..", func(path string, entry os.DirEntry, _ error) error {
-		if entry.IsDir() && (entry.Name() == ".git" || strings.HasPrefix(entry.Name(), "hopring-")) {
+		if entry.IsDir() && (entry.Name() == ".git" || entry.Name() == "node_modules" || strings.HasPrefix(entry.Name(), "hopring-")) {
 			return filepath.SkipDir
 		}
 		sources = append(sources, path)

@@ -71,7 +71,7 @@ func TestAHundredThousandClicksAreExact(t *testing.T) {
 	referrers := [][2]string{{"", "direct"}, {"https://News.example.org/a-private-path?q=1", "news.example.org"}, {"android-app://com.example.mail/", "com.example.mail"}, {"http://192.0.2.77/", "other"}}
 	countries := [][2]string{{"de", "DE"}, {"BR", "BR"}, {"XX", "unknown"}, {"", "unknown"}, {"<b", "unknown"}}
 	counts := func() map[string]uint64 { return map[string]uint64{} }
-	want := wire.Stats{Referrers: counts(), Countries: counts(), Devices: counts(), Browsers: counts(), Systems: counts(), Variants: counts()}
+	want := wire.Stats{Audience: wire.Audience{Referrers: counts(), Countries: counts(), Devices: counts(), Browsers: counts(), Systems: counts()}, Variants: counts()}
 	people := map[int]bool{}
 	var mu sync.Mutex
 	clickAway(100_000, func(i int, req *fasthttp.Request, do func() *fasthttp.Response) {
@@ -197,8 +197,8 @@ func TestOverviewFollowsTheLinks(t *testing.T) {
 		for _, l := range o.Top {
 			got += fmt.Sprint(" ", l.ShortCode, "=", l.Clicks)
 		}
-		if got != want {
-			t.Errorf("%s: got %q, want %q", query, got, want)
+		if got != want || o.Referrers["direct"] != o.Clicks || o.Browsers["Go-http-client"] != o.Clicks {
+			t.Errorf("%s: got %q and %v, want %q", query, got, o.Audience, want)
 		}
 	}
 	expect(user, "", "3 links, 8 b=5 a=3")

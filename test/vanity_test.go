@@ -126,7 +126,11 @@ func TestVanityAnswers(t *testing.T) {
 	says(t, c.Must("vanity", "stats", "JOIN/Spring", "--env", "prod"), "1000 clicks from an estimated 500 visitors", "VARIANT")
 	says(t, c.Must("status", "--hot"), "//join.example.com/spring")
 
+	api.expect(http.StatusNoContent, "DELETE "+prod+"?dry_run=true", nil)
+	api.expect(http.StatusPreconditionFailed, "PUT "+prod, object{"target": "https://example.org"}, "If-Match", "9")
+	fails(t, c.Run("vanity", "stats", "goto/acount", "--env", "prod"), 1, "no such path")
 	c.Must("blocklist", "add", "example.org")
+	fails(t, c.Run("vanity", "promote", "prod", "int"), 1, "line 7: goto/help", "blocklist")
 	awaitStatus(t, c.Nodes[1], "help", http.StatusGone, "Host", "goto.example.com")
 	fails(t, c.Run("vanity", "push", file, "--env", "int"), 1, "line 7: goto/help", "blocklist")
 	c.Must("blocklist", "remove", "example.org")

@@ -185,6 +185,6 @@ func (d *devCluster) announce(pids []int) {
 		urls = append(urls, "http://"+d.address(i, 0))
 		fmt.Printf("  n%d  %s  process %d\n", i+1, urls[i], pid)
 	}
-	fmt.Printf("\nAdmin key: %s\n\nMake a link:\n\n  curl %s/api/v1/urls -H 'Authorization: Bearer %[1]s' -d '{\"long_url\": \"https://example.com\"}'\n\n", d.key, urls[0])
+	fmt.Printf("\nAdmin key: %s\n\nConsole: %s/-/console (choose \"API key\" and paste the admin key)\n\nMake a link:\n\n  curl %[2]s/api/v1/urls -H 'Authorization: Bearer %[1]s' -d '{\"long_url\": \"https://example.com\"}'\n\n", d.key, urls[0])
 	fmt.Printf("For the other commands:\n\n  export HOPRING_URL=%s HOPRING_KEY=%s\n\n", strings.Join(urls, ","), d.key)
 }

@@ -3,16 +3,17 @@ package main
 import (
 	"cmp"
 	"context"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"hopring/client"
 )
 
-var domainHeading = []any{"DOMAIN", "ROOT", "NOT FOUND", "EXPIRED"}
+var domainHeading = []any{"DOMAIN", "ROOT", "NOT FOUND", "EXPIRED", "KNOWN AS"}
 
 func domainRow(d client.Domain) []any {
-	return []any{d.Name, cmp.Or(d.Root.Value, "-"), cmp.Or(d.NotFound.Value, "-"), cmp.Or(d.Expired.Value, "-")}
+	return []any{d.Name, cmp.Or(d.Root.Value, "-"), cmp.Or(d.NotFound.Value, "-"), cmp.Or(d.Expired.Value, "-"), cmp.Or(strings.Join(d.Hosts, ", "), "-")}
 }
 
 func domainsCommand() *cobra.Command {

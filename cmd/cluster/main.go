@@ -34,7 +34,7 @@ func newRoot() *cobra.Command {
 	root := group("hopring", "Short links, served by a cluster that replicates its own data",
 		devCommand(), serveCommand(), statusCommand(), probeCommand(), removeCommand(), backupCommand(), restoreCommand(),
 		linksCommand(), vanityCommand(), loginCommand(), usersCommand(), keysCommand(), domainsCommand(), blocklistCommand(),
-		settingsCommand(), loadCommand(), versionCommand())
+		settingsCommand(), loadCommand(), openAPICommand(), versionCommand())
 	root.Long = root.Short + ".\n\nEvery flag is also a variable: --data is HOPRING_DATA."
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.PersistentPreRunE = func(command *cobra.Command, _ []string) error { return flagsFromEnvironment(command.Flags()) }

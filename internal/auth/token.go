@@ -18,11 +18,13 @@ type Claims struct {
 	jwt.RegisteredClaims
 	// Epoch is the user's when a session began.
 	Epoch uint64 `json:"epoch"`
+	// Key is the ID of the API key that a session began with, if it did. The session can do no more than that key, and ends with it.
+	Key string `json:"key,omitempty"`
 }
 
 // Sign returns a JWT.
-func Sign(key []byte, subject string, epoch uint64, expires time.Time) (string, error) {
-	claims := Claims{jwt.RegisteredClaims{Subject: subject, ExpiresAt: jwt.NewNumericDate(expires)}, epoch}
+func Sign(key []byte, subject string, expires time.Time, claims Claims) (string, error) {
+	claims.Subject, claims.ExpiresAt = subject, jwt.NewNumericDate(expires)
 	return jwt.NewWithClaims(jwt.SigningMethodHS256, claims).SignedString(key)
 }
 

@@ -56,7 +56,7 @@ type Stream struct {
 
 // Open starts a log in a file, or for - on the standard output.
 func Open(path string, log *slog.Logger) (*Stream, error) {
-	s := &Stream{path: path, file: os.Stdout, log: log, queue: make(chan []Line, 4096), done: make(chan struct{})}
+	s := &Stream{path: path, file: os.Stdout, log: log, queue: make(chan []Line, maxQueued), done: make(chan struct{})}
 	if path != "-" {
 		var err error
 		if s.file, err = open(path); err != nil {
@@ -74,7 +74,7 @@ func open(path string) (*os.File, error) {
 
 // Offer queues lines, which it keeps.
 func (s *Stream) Offer(lines []Line) {
-	if s.queued.Load() < maxQueued && len(s.queue) < cap(s.queue) {
+	if s.queued.Load() < maxQueued {
 		s.queued.Add(int64(len(lines)))
 		s.queue <- lines
 	} else {

@@ -133,8 +133,8 @@ func top(counts []Count) []Count {
 	return counts
 }
 
-// mergeCounts adds two stored lists. A value that one of them lacks gets that one's credit for newcomers.
-func mergeCounts(a, b []byte) []byte {
+// MergeCounts adds two stored lists. A value that one of them lacks gets that one's credit for newcomers.
+func MergeCounts(a, b []byte) []byte {
 	if len(a) == 0 || len(b) == 0 {
 		return slices.Concat(a, b)
 	}
@@ -158,4 +158,49 @@ func mergeCounts(a, b []byte) []byte {
 		}
 	}
 	return AppendCounts(make([]byte, 0, max(len(a), len(b))+16), append(sides[0], sides[1]...))
+}
+
+// Pile gathers the counts of many days, to be added to a stored list in one go.
+type Pile struct {
+	places map[string]int
+	counts []Count
+}
+
+// Add takes in a stored list, which it may keep.
+func (p *Pile) Add(encoded []byte) {
+	next := 0
+	for c := range Counts(encoded) {
+		// Most lists have the names of the one before, and then no lookup is needed.
+		known := next < len(p.counts) && bytes.Equal(p.counts[next].Name, c.Name)
+		if !known {
+			next, known = p.places[string(c.Name)]
+		}
+		if !known {
+			if next = len(p.counts); p.places == nil {
+				p.places = map[string]int{}
+			}
+			p.places[string(c.Name)], p.counts = next, append(p.counts, Count{Name: c.Name})
+		}
+		p.counts[next].Clicks += c.Clicks
+		next++
+	}
+}
+
+// Encode returns the pile in the stored form, less its variants, which mean nothing across links. It uses the pile up.
+func (p *Pile) Encode() []byte {
+	return AppendCounts(nil, slices.DeleteFunc(p.counts, func(c Count) bool { return c.Dimension() == Variant }))
+}
+
+// Without returns a stored list less one that is part of it. What it has under no name of its own comes out of Other.
+func Without(encoded, part []byte) []byte {
+	counts := slices.Collect(Counts(encoded))
+	for c := range Counts(part) {
+		for _, name := range []Count{c, NewCount(c.Dimension(), Other, 0)} {
+			if i, found := slices.BinarySearchFunc(counts, name, byName); found {
+				taken := min(counts[i].Clicks, c.Clicks)
+				counts[i].Clicks, c.Clicks = counts[i].Clicks-taken, c.Clicks-taken
+			}
+		}
+	}
+	return AppendCounts(nil, slices.DeleteFunc(counts, func(c Count) bool { return c.Clicks == 0 }))
 }

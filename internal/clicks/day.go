@@ -20,25 +20,18 @@ const (
 
 // Merge adds a day's clicks to a sum. It keeps nothing of from.
 func Merge(sum, from *pb.Day) {
-	sum.Counts = mergeCounts(sum.Counts, from.Counts)
+	sum.Counts = MergeCounts(sum.Counts, from.Counts)
 	mergeTotals(sum, from)
 }
 
 // Sum adds up many days for reading. It cuts each dimension to its top only once, which is quicker and loses less.
 func Sum(days iter.Seq[*pb.Day]) *pb.Day {
-	sum, places := &pb.Day{}, map[string]int{}
-	var counts []Count
+	sum, pile := &pb.Day{}, &Pile{}
 	for d := range days {
 		mergeTotals(sum, d)
-		for c := range Counts(d.Counts) {
-			if i, known := places[string(c.Name)]; known {
-				counts[i].Clicks += c.Clicks
-			} else {
-				places[string(c.Name)], counts = len(counts), append(counts, Count{Name: c.Name, Clicks: c.Clicks})
-			}
-		}
+		pile.Add(d.Counts)
 	}
-	sum.Counts = AppendCounts(nil, counts)
+	sum.Counts = AppendCounts(nil, pile.counts)
 	return sum
 }
 

@@ -20,11 +20,11 @@ type Link struct {
 	Code string
 }
 
-// vanityMark starts the keys of vanity paths. No domain can start with it.
-const vanityMark = "#"
+// VanityMark starts the keys of vanity paths. No domain can start with it.
+const VanityMark = "#"
 
 // VanityOwner stands where a link has its domain and its owner, for the paths of an environment.
-func VanityOwner(environment uint32) string { return vanityMark + strconv.Itoa(int(environment)) }
+func VanityOwner(environment uint32) string { return VanityMark + strconv.Itoa(int(environment)) }
 
 // VanityPath names a subdomain and path for counting.
 func VanityPath(environment uint32, name string) Link {
@@ -33,7 +33,7 @@ func VanityPath(environment uint32, name string) Link {
 
 // Environment returns the ID in the key or owner of a vanity path, or zero for that of a link.
 func Environment(key string) uint32 {
-	rest, isVanity := strings.CutPrefix(key, vanityMark)
+	rest, isVanity := strings.CutPrefix(key, VanityMark)
 	if !isVanity {
 		return 0
 	}

@@ -23,3 +23,11 @@ func unshield(cell string) string {
 	}
 	return cell
 }
+
+// cellText returns what a cell stands for. ="007" is how a file makes a spreadsheet keep the zeros.
+func cellText(cell string) string {
+	if inner, kept := strings.CutPrefix(cell, `="`); kept && strings.Index(inner, `"`) == len(inner)-1 && inner != "" {
+		return inner[:len(inner)-1]
+	}
+	return unshield(cell)
+}

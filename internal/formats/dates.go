@@ -53,6 +53,9 @@ func (d *dates) parse(text string, line int) (moment, error) {
 	if numberPattern.MatchString(text) {
 		return d.parseNumber(strings.Replace(text, ",", ".", 1))
 	}
+	if len(text) > 100 || !strings.ContainsAny(text, "0123456789") {
+		return moment{}, errNoDate
+	}
 	day := strings.Join(strings.Fields(strings.ToLower(text)), " ")
 	m, zone := moment{wholeDay: true}, d.zone
 	var clock [4]int
@@ -102,8 +105,14 @@ func (d *dates) parseDay(day, text string, line int) (y, month, dayOfMonth int, 
 	case len(digits[0]) == 4:
 		return number(digits[0]), cmp.Or(month, number(digits[1])), number(digits[len(digits)-1]), nil
 	}
-	if y = number(digits[len(digits)-1]); y < 100 {
+	switch y = number(digits[len(digits)-1]); {
+	case y >= 100:
+	case month == 0 && strings.Contains(day, "-"):
+		return 0, 0, 0, errors.New("could have its year first or last; write the year with four digits")
+	case y < 70:
 		y += 2000
+	default:
+		y += 1900
 	}
 	if month > 0 {
 		return y, month, number(digits[0]), nil

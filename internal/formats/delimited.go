@@ -7,13 +7,18 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"sync"
 )
 
 func delimited(open func() io.Reader, comma rune) grid {
 	return func(use func(int, []string) bool) error {
 		text := &bounded{Reader: open()}
-		rows := csv.NewReader(text)
-		rows.Comma, rows.FieldsPerRecord, rows.ReuseRecord, rows.LazyQuotes, rows.TrimLeadingSpace = comma, -1, true, true, comma != '\t'
+		reader := func(text io.Reader, lazy bool) *csv.Reader {
+			rows := csv.NewReader(text)
+			rows.Comma, rows.FieldsPerRecord, rows.ReuseRecord, rows.LazyQuotes, rows.TrimLeadingSpace = comma, -1, true, lazy, comma != '\t'
+			return rows
+		}
+		rows, strict := reader(text, true), sync.OnceValue(func() *csv.Reader { return reader(open(), false) })
 		for line := 0; ; text.taken = 0 {
 			cells, err := rows.Read()
 			if errors.Is(err, io.EOF) {
@@ -23,7 +28,7 @@ func delimited(open func() io.Reader, comma rune) grid {
 				return fmt.Errorf("after line %d: %w", line, err)
 			}
 			// Stray quotes are let pass, so one that is never closed would take the rows after it into its cell.
-			if line, _ = rows.FieldPos(0); slices.ContainsFunc(cells, func(cell string) bool { return hasRow(cell, comma) }) {
+			if line, _ = rows.FieldPos(0); slices.ContainsFunc(cells, func(cell string) bool { return strings.Contains(cell, "\n") }) && !isWellQuoted(strict(), line) {
 				return fmt.Errorf("line %d: a quote is not closed, so the rows after it cannot be told apart", line)
 			}
 			if !use(line, cells) {
@@ -33,15 +38,20 @@ func delimited(open func() io.Reader, comma rune) grid {
 	}
 }
 
-// hasRow reports whether a cell has a further line that looks like a row of links.
-func hasRow(cell string, comma rune) bool {
-	_, rest, _ := strings.Cut(cell, "\n")
-	for line := range strings.Lines(rest) {
-		if cells := strings.Split(strings.ReplaceAll(line, `"`, ""), string(comma)); slices.ContainsFunc(cells, isURL) && (len(cells) > 1 || isURL(cell)) {
-			return true
+// isWellQuoted reads on, by the rules, to the row that starts on a line.
+func isWellQuoted(rows *csv.Reader, line int) bool {
+	for {
+		_, err := rows.Read()
+		if fault, ok := errors.AsType[*csv.ParseError](err); ok && fault.StartLine < line {
+			continue
+		}
+		if err != nil {
+			return false
+		}
+		if at, _ := rows.FieldPos(0); at >= line {
+			return at == line
 		}
 	}
-	return false
 }
 
 // openDelimited takes the separator under which most of the file makes sense.

@@ -51,8 +51,6 @@ const (
 	fieldApple
 	fieldGoogle
 	fieldGeo
-	// fieldRefusal is a reader's reason why its row is no plain link.
-	fieldRefusal
 	fieldCount
 )
 
@@ -70,21 +68,18 @@ var common = headings{
 	fieldTags:      "tags tag labels",
 	fieldCreated:   "createdat datecreated created createdon createddate creationdate dateadded timestamp date",
 	fieldUpdated:   "updatedat updated lastedit modified",
-	fieldExpires:   "expirationdate expiresat expiration expires expireson expiry expirydate expirytime expirein expireat validuntil validto enddate ends",
+	fieldExpires:   "expirationdate expiresat expiration expires expireson expiry expirydate expirytime expirationtime expirein expireat validuntil validto enddate ends",
 	fieldStarts:    "startsat validsince validfrom startdate starts notbefore",
 	fieldClicks:    "clicks totalclicks clickcount visitcount visits hits engagements",
 	fieldMaxVisits: "maxvisits maxclicks clicklimit visitlimit",
-	fieldPassword:  "haspassword password passwordprotected protected",
-	fieldDisabled:  "disabled banned blocked",
+	fieldPassword:  "haspassword password passwordprotected passwordrequired protected",
+	fieldDisabled:  "disabled banned blocked expired",
 	fieldEnabled:   "enabled active",
 	fieldStatus:    "redirectstatus statuscode status",
 	fieldQuery:     "forwardquery",
 	fieldRules:     "rules",
 	fieldVariants:  "variants",
-	fieldRefusal:   refusalHeading,
 }
-
-const refusalHeading = "hopringrefusal"
 
 // Format is one program's way of listing links.
 type Format struct {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/csv"
 	"encoding/json"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -177,10 +178,52 @@ func TestSheets(t *testing.T) {
 		{`{"hopring": 2, "short_code": "a", "long_url": "` + a + `", "owner": "o", "has_password": false}`, Options{}, "newer version"},
 		{"/a " + a + ";\n/b " + a, Options{}, "line 2: a ; or"},
 		{"", Options{}, "empty"},
+		{"url,title\n" + a + ",\"Deck\nsee, " + a + "\"\n", Options{}, `"title":"Deck\nsee, `},
+		{"url,title\n" + a + ",\"5 inch\nexample.com/b,x\n", Options{}, "a quote is not closed"},
+		{"url,status\n" + a + ",Draft\n", Options{}, "may mean that the link is closed"},
+		{"url,Offer expiry\n" + a + ",2020-01-01\n", Options{}, `--column "expires=Offer expiry"`},
+		{"url,expires\n" + a + ",26-12-31\n", Options{}, "four digits"},
+		{"url,created\n" + a + ",\nurl,expires\n" + a + ",2020-01-01\n", Options{}, "line 3 starts a table with other headings"},
+		{"title,url\n#summer,www.example.com\nok," + a, Options{}, "#summer"},
+		{"go.example.org/x,www.example.com/1\ngo.example.org/y," + a, Options{}, `"code":"x"`},
+		{a + "," + a, Options{}, "which URL is the short one"},
+		{"/gone " + a + " 410\n/gone " + a, Options{}, "line 1 comes first"},
+		{`{"slug": "x", "url": "` + a + `", "stats": {}}`, Options{}, `"code":"x"`},
+		{"short_code,long_url,owner,has_password\nx," + a + ",o,false", Options{}, `"code":"x","password":null,"owner"`},
+		{workbook(t, two, [][]any{{"A", "B"}, {a, a}}), Options{}, "--sheet"},
 	} {
 		if got := meaning(t, tc.text, tc.Options); !strings.Contains(got, tc.want) {
 			t.Errorf("%.200q: got %s, want %s", tc.text, got, tc.want)
 		}
+	}
+}
+
+func TestAWorkbookIsReadAsItIsSeen(t *testing.T) {
+	const a = "https://example.com/a"
+	book, _ := excelize.OpenReader(strings.NewReader(workbook(t, [][]any{{"URL", "Alias", "Expires"}, {a, 42, "2020-01-01"}, {"Spring", "b"}, {a, "c"}})))
+	padded, _ := book.NewStyle(&excelize.Style{CustomNumFmt: new("0000")})
+	err := errors.Join(book.SetCellStyle("Sheet1", "B2", "B2", padded), book.MergeCell("Sheet1", "C2", "C3"), book.SetCellHyperLink("Sheet1", "A3", a+"?b", "External"))
+	content, _ := book.WriteToBuffer()
+	got := meaning(t, content.String(), Options{})
+	if err != nil || !strings.Contains(got, `"code":"0042"`) || !strings.Contains(got, `?b","code":"b","expiration_date":"2020`) || strings.Count(got, "2020") != 2 {
+		t.Errorf("got %s, %v", got, err)
+	}
+}
+
+func TestARowIsKnownAgainHoweverItIsSaved(t *testing.T) {
+	const a = "https://example.com/a"
+	content := func(text string, o Options) string {
+		rows, _, err := readAll(text, o)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return rows[0].Content
+	}
+	const sheet = "URL,Send on,Campaign\n" + a + ",3/15/2027,Spring\n"
+	want := content(sheet, Options{})
+	if content(workbook(t, [][]any{{"Campaign", "URL", "Send on"}, {"Spring", a, time.Date(2027, 3, 15, 0, 0, 0, 0, time.UTC)}}), Options{}) != want ||
+		content(sheet, Options{Columns: map[string]string{"title": "Campaign"}}) != want || content(strings.Replace(sheet, "15", "16", 1), Options{}) == want {
+		t.Errorf("not all agree with %q", want)
 	}
 }
 
@@ -203,7 +246,7 @@ func TestACopyKeepsTheSheet(t *testing.T) {
 	for text, want := range map[string]string{
 		"\ufeffMarch;\nWho;URL\n=1+1;" + a + "\n;\nBo;\nTotal;-2\n": "\ufeffMarch;\nWho;URL;Short URL;Import problem\n'=1+1;" + a + ";short;\n;\nBo;;;it has no destination\nTotal;-2\n",
 		"Short URL,URL\n," + a + "\n":                               "Short URL,URL,Import problem\nshort," + a + ",\n",
-		a + ",b\n" + a:                                              `"` + a + `,b",short,` + "\n" + a + ",short,\n",
+		a + ",b\n" + a:                                              "url,Short URL,Import problem\n" + `"` + a + `,b",short,` + "\n" + a + ",short,\n",
 		workbook(t, [][]any{{"URL"}, {a, "kept"}}):                  "URL,,Short URL,Import problem\n" + a + ",kept,short\n",
 	} {
 		rows, f, err := readAll(text, Options{})

@@ -91,7 +91,8 @@ func (r *jsonReader) value(depth int) (isLink bool, err error) {
 		return false, err
 	}
 	object := gjson.Parse(string(bytes.TrimSuffix(rest, []byte(","))) + "}")
-	if !hasList && depth == 0 && !object.Get("stats").Exists() {
+	// YOURLS leaves out its list when that is empty.
+	if !hasList && depth == 0 && !object.Get("stats.total_links").Exists() {
 		return true, r.link(line, object)
 	}
 	for _, path := range totals {

@@ -117,6 +117,8 @@ type record struct {
 	line   int
 	cells  []string
 	layout *layout
+	// refusal and remark are what the reader has found, if anything.
+	refusal, remark string
 }
 
 func (r *record) has(f field) bool { return r.layout.column[f] >= 0 }

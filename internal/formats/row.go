@@ -38,7 +38,8 @@ type conversion struct {
 }
 
 var (
-	closedStates = strings.Fields("disabled deactivated inactive banned blocked deleted removed expired paused suspended unpublished private protected")
+	closedStates = strings.Fields("disabled deactivated inactive banned blocked deleted removed expired paused suspended unpublished private protected off no false")
+	openStates   = strings.Fields("active live enabled open published ok on yes true ready approved done sent")
 	// mangled is what a spreadsheet makes of a code with an e in it, or of many digits.
 	mangled = regexp.MustCompile(`^\d([.,]\d+)?E\+\d+$`)
 )
@@ -52,7 +53,10 @@ func (c *conversion) rows() (rows []*Row) {
 		c.fatal = fmt.Errorf("the export has format %d, from a newer version of Hopring; this one reads up to %d, so upgrade it", version, ExportFormat)
 		return nil
 	}
-	c.row.Line, c.row.Refusal = c.line, c.get(fieldRefusal)
+	c.row.Line, c.row.Refusal = c.line, c.refusal
+	if c.remark != "" {
+		c.warn(c.remark)
+	}
 	if extra := len(c.layout.headings); len(c.cells) > extra && !isBlank(c.cells[extra:]) && c.file.table.book == nil {
 		c.refuse("it has %d cells, and the heading has %d; put quotes around a cell that has a %q in it", len(c.cells), extra, c.file.table.comma)
 	}
@@ -62,7 +66,7 @@ func (c *conversion) rows() (rows []*Row) {
 	if c.surveying {
 		for _, i := range c.layout.others {
 			if i < len(c.cells) && trim(c.cells[i]) != "" {
-				c.warn(leftOut + c.layout.headings[i])
+				c.leaveOut(i)
 			}
 		}
 	}
@@ -83,10 +87,22 @@ func (c *conversion) rows() (rows []*Row) {
 	return rows
 }
 
-// set gives a field its value. With none, an exact format clears it, and any other says nothing of it.
-func set[T any](c *conversion, field *wire.Optional[T], value T, given bool) {
-	if given || c.layout.format.exact {
-		*field = wire.Optional[T]{Given: true, Null: !given, Value: value}
+// leaveOut notes a column that is no field, unless it may hold a restriction, which must not be passed over unasked.
+func (c *conversion) leaveOut(column int) {
+	heading := c.layout.headings[column]
+	c.warn(leftOut + heading)
+	for part, name := range map[string]string{"expir": "expires", "passw": "password"} {
+		_, settled := c.file.opts.Columns[name]
+		if !settled && !c.has(choosable[name]) && strings.Contains(strings.ToLower(heading), part) {
+			c.fatal = fmt.Errorf("the column %q looks like a restriction; use it with --column %q, or leave it out with --column %s=", link.Clip(heading), name+"="+link.Clip(heading), name)
+		}
+	}
+}
+
+// set gives a field its value. With none, an exact format that has the column clears it, and any other says nothing of it.
+func set[T any](c *conversion, f field, into *wire.Optional[T], value T, given bool) {
+	if given || c.layout.format.exact && c.has(f) {
+		*into = wire.Optional[T]{Given: true, Null: !given, Value: value}
 	}
 }
 
@@ -107,8 +123,8 @@ func (c *conversion) describe() {
 		title = string([]rune(title)[:link.MaxTitle])
 		c.warn(fmt.Sprintf("the title is cut to %d characters", link.MaxTitle))
 	}
-	set(c, &r.Title, title, title != "")
-	set(c, &r.Tags, tags, len(tags) > 0)
+	set(c, fieldTitle, &r.Title, title, title != "")
+	set(c, fieldTags, &r.Tags, tags, len(tags) > 0)
 	r.CreatedAt, r.UpdatedAt, r.Clicks = c.time(fieldCreated), c.time(fieldUpdated), c.count(fieldClicks)
 	r.Owner, r.Reuse, r.Generated = c.get(fieldOwner), c.is(fieldReuse), c.has(fieldCustom) && c.get(fieldCustom) == ""
 }
@@ -116,14 +132,15 @@ func (c *conversion) describe() {
 func (c *conversion) restrict() {
 	r := &c.row
 	for i, when := range []*wire.Optional[string]{&r.ExpirationDate, &r.StartsAt} {
-		if t := c.time([]field{fieldExpires, fieldStarts}[i]); t != nil {
+		f := []field{fieldExpires, fieldStarts}[i]
+		if t := c.time(f); t != nil {
 			*when = wire.Set(t.Format(time.RFC3339Nano))
 		} else {
-			set(c, when, "", false)
+			set(c, f, when, "", false)
 		}
 	}
 	limit := c.count(fieldMaxVisits)
-	if set(c, &r.MaxVisits, int64(limit), limit > 0); c.has(fieldVisits) {
+	if set(c, fieldMaxVisits, &r.MaxVisits, int64(limit), limit > 0); c.has(fieldVisits) {
 		r.Visits = c.count(fieldVisits)
 	} else if limit > 0 {
 		r.Visits = min(r.Clicks, limit)
@@ -134,11 +151,11 @@ func (c *conversion) restrict() {
 		c.refuse("it has a password, which this file cannot carry over; create the link with a new one")
 	}
 	if r.PasswordHash == "" {
-		set(c, &r.Password, "", false)
+		set(c, fieldPassword, &r.Password, "", false)
 	}
 	enabled, saysEnabled := c.flag(fieldEnabled)
 	disabled := c.is(fieldDisabled) || saysEnabled && !enabled || isAmong(c.get(fieldStatus), closedStates)
-	set(c, &r.Disabled, disabled, disabled)
+	set(c, fieldDisabled, &r.Disabled, disabled, disabled)
 	if c.is(fieldUnsafe) {
 		c.refuse("it was marked unsafe and showed a warning first, which Hopring would not")
 	}
@@ -155,16 +172,18 @@ func (c *conversion) route() {
 	switch {
 	case !isNumber && format.status != 0 && c.get(fieldStatus) != "":
 		c.unreadable(fieldStatus, "is not a status")
+	case !isNumber && c.get(fieldStatus) != "" && !isAmong(c.get(fieldStatus), openStates) && !isAmong(c.get(fieldStatus), closedStates):
+		c.unreadable(fieldStatus, "may mean that the link is closed; change it to active or disabled, or leave the column out with --column status=")
 	case status == 303:
 		status = 302
-	case isNumber && (status < 300 || status > 399) && format.Name != "sheet":
+	case isNumber && (status < 300 || status > 399) && (format.Name != "sheet" || status != 200 && status != 1):
 		c.refuse("its status is %d, which is no redirect", status)
 	case status < 300 || status > 399:
 		status = format.status
 	}
-	set(c, &r.RedirectStatus, status, status != 0)
+	set(c, fieldStatus, &r.RedirectStatus, status, status != 0)
 	forwards, says := c.flag(fieldQuery)
-	set(c, &r.ForwardQuery, forwards, says || format.dropsQuery)
+	set(c, fieldQuery, &r.ForwardQuery, forwards, says || format.dropsQuery)
 
 	rules, variants := decode[[]wire.Rule](c, fieldRules), decode[[]wire.Variant](c, fieldVariants)
 	for i, f := range []field{fieldApple, fieldGoogle} {
@@ -177,8 +196,8 @@ func (c *conversion) route() {
 			rules = append(rules, wire.Rule{Country: []string{country}, To: byCountry[country]})
 		}
 	}
-	set(c, &r.Rules, rules, len(rules) > 0)
-	set(c, &r.Variants, variants, len(variants) > 0)
+	set(c, fieldRules, &r.Rules, rules, len(rules) > 0)
+	set(c, fieldVariants, &r.Variants, variants, len(variants) > 0)
 	if c.is(fieldHiddenRules) {
 		c.warn("the link has redirect rules that are not in the file, so everyone goes to its main destination")
 	}
@@ -227,14 +246,23 @@ func (c *conversion) name(short string) {
 	}
 }
 
-// content leaves out the dates and the order of the columns, which saving a sheet again can change.
+// content is the same whatever the columns are taken for, and in whatever order and spelling the sheet was saved.
 func (c *conversion) content() string {
-	var others []string
-	for _, i := range c.layout.others {
-		if i < len(c.cells) && fold(c.cells[i]) != "" && !isDate(c.cells[i]) {
-			others = append(others, fold(strings.ReplaceAll(c.cells[i], "(", "")))
+	parts := []string{""}
+	for i, cell := range c.cells {
+		if i == c.layout.column[fieldURL] || i < len(c.layout.headings) && fold(c.layout.headings[i]) == problemHeading {
+			continue
+		}
+		// Which of day and month comes first is not known yet, so they are put in order.
+		if m, err := (&dates{zone: time.UTC}).parse(trim(cell), 0); err == nil && (!numberPattern.MatchString(trim(cell)) || m.Year() >= 2015 && m.Year() < 2045) {
+			cell = fmt.Sprint(m.Year(), "x", min(m.Day(), int(m.Month())), "x", max(m.Day(), int(m.Month())))
+		} else if isAmong(trim(cell), yes) || isAmong(trim(cell), no) {
+			cell = fmt.Sprint(isAmong(trim(cell), yes))
+		}
+		if cell = fold(strings.ReplaceAll(cell, "(", "")); cell != "" {
+			parts = append(parts, cell)
 		}
 	}
-	slices.Sort(others)
-	return strings.Join(slices.Concat([]string{c.row.LongURL, c.row.Title.Value}, c.row.Tags.Value, []string{""}, others), "\x00")
+	slices.Sort(parts)
+	return c.row.LongURL + strings.Join(parts, "\x00")
 }

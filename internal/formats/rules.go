@@ -11,13 +11,15 @@ import (
 )
 
 // ruleHeadings are the columns that a web server's rules are read into.
-var ruleHeadings = []string{"from", "to", "status", refusalHeading}
+var ruleHeadings = []string{"from", "to", "status"}
 
 var netlifyPattern = regexp.MustCompile(`\*|/:[A-Za-z]`)
 
 func (f *File) readNetlify(use func(*record) bool) error {
 	r, lines := &record{layout: newLayout(f.Format, ruleHeadings, nil)}, bufio.NewScanner(f.text())
 	lines.Buffer(nil, maxRecord)
+	// The first rule for a path wins, so after one that is no redirect, the later ones never applied.
+	closed := map[string]int{}
 	for lines.Scan() {
 		words := strings.Fields(trim(lines.Text()))
 		if remark := slices.IndexFunc(words, func(w string) bool { return w[0] == '#' }); remark >= 0 {
@@ -28,14 +30,18 @@ func (f *File) readNetlify(use func(*record) bool) error {
 		}
 		extra := len(words) - 3
 		words = append(words, "", "")
-		r.cells = []string{words[0], words[1], strings.TrimSuffix(words[2], "!"), ""}
+		r.cells, r.refusal = []string{words[0], words[1], strings.TrimSuffix(words[2], "!")}, ""
 		switch {
 		case netlifyPattern.MatchString(words[0]):
-			r.cells[3] = "it is a pattern, and a link has one code"
+			r.refusal = "it is a pattern, and a link has one code"
 		case strings.Contains(words[1], "=") && !isURL(words[1]) && !strings.HasPrefix(words[1], "/"):
-			r.cells[2], r.cells[3] = "", "it matches only a certain query"
+			r.cells[2], r.refusal = "", "it matches only a certain query"
 		case extra > 0 || strings.Contains(words[2], "="):
-			r.cells[2], r.cells[3] = "", "it has a condition, which a link would drop"
+			r.cells[2], r.refusal = "", "it has a condition, which a link would drop"
+		case closed[strings.TrimSuffix(words[0], "/")] > 0:
+			r.refusal = fmt.Sprintf("the rule on line %d comes first for this path", closed[strings.TrimSuffix(words[0], "/")])
+		case words[2] != "" && words[2][0] != '3':
+			closed[strings.TrimSuffix(words[0], "/")] = r.line
 		}
 		if !use(r) {
 			return nil
@@ -72,10 +78,13 @@ func (f *File) readNginx(use func(*record) bool) error {
 		case end == '}':
 			inMap = inMap[:len(inMap)-1]
 			continue
+		case len(statement) > 1 && (statement[0] == "rewrite" || statement[0] == "return" && isURL(statement[len(statement)-1])):
+			f.note("Only maps are imported, and not the file's rewrite and return rules.")
+			continue
 		case !inMap[len(inMap)-1] || len(statement) < 2 || len(inMap) == 1 && !strings.ContainsAny(statement[0], "/~.") && !isURL(statement[1]) && statement[0] != "include":
 			continue
 		}
-		r.line, r.cells = line, []string{strings.TrimPrefix(statement[0], `\`), statement[1], "", ""}
+		r.line, r.cells, r.refusal = line, []string{strings.TrimPrefix(statement[0], `\`), statement[1]}, ""
 		switch key := statement[0]; {
 		case key == "default":
 			if statement[1] != "" && statement[1] != "0" {
@@ -86,11 +95,11 @@ func (f *File) readNginx(use func(*record) bool) error {
 			f.note(fmt.Sprintf("The map includes %s; import that too.", statement[1]))
 			continue
 		case len(statement) > 2:
-			r.cells[3] = "it has more than a key and a value; is a ; missing?"
+			r.refusal = "it has more than a key and a value; is a ; missing?"
 		case strings.HasPrefix(key, "~"):
-			r.cells[3] = "it is a pattern, and a link has one code"
+			r.refusal = "it is a pattern, and a link has one code"
 		case nginxVariable.MatchString(statement[1]):
-			r.cells[3] = "its destination has a variable"
+			r.refusal = "its destination has a variable"
 		}
 		if !use(r) {
 			return nil

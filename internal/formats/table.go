@@ -24,10 +24,12 @@ type table struct {
 	layout *layout
 	// headingLine is zero if there is no heading. The links start on firstLine.
 	headingLine, firstLine int
-	// A delimited file has a comma, and a workbook has the other two.
+	// A delimited file has a comma, and a workbook has the rest.
 	comma rune
 	book  *excelize.File
 	sheet string
+	// mender may be nil.
+	mender *mender
 }
 
 var (
@@ -96,9 +98,15 @@ func (f *File) findByContent(rows [][]string, lines []int, data int) (*table, er
 			}
 		}
 	}
+	// Rows above the first good URL may have bad ones, which must be listed.
+	for at := urls[len(urls)-1]; data > 0 && len(rows[data-1]) > at && strings.Contains(rows[data-1][at], ".") && !strings.Contains(trim(rows[data-1][at]), " "); {
+		data--
+	}
 	t, format, chosen := &table{firstLine: lines[data]}, f.Format, f.opts.Columns
 	switch {
-	case format != nil:
+	case format != nil || chosen["url"] != "":
+	case width == 2 && !slices.ContainsFunc(rows[data:], func(cells []string) bool { return !isURL(cells[0]) }) && len(urls) == 2 && data == 0:
+		return nil, errors.New("there is no heading to say which URL is the short one; add one, or if it is the first, give --format cloudflare or --column short_url=1 --column url=2")
 	case len(first) > 1 && width <= 7 && sourceLike.MatchString(trim(first[0])) && isURL(first[1]) && (data == 0 || len(rows[data-1]) < 2 || isBlank(rows[data-1][1:2])):
 		format = named("cloudflare")
 	case len(first) == 6 && isURL(first[1]) && isDate(first[3]) && data == 0:
@@ -116,10 +124,6 @@ func (f *File) findByContent(rows [][]string, lines []int, data int) (*table, er
 	}):
 		return nil, fmt.Errorf("there is no heading above line %d to say what the columns are; add one, or number them as in --column url=%d --column alias=%d", lines[data], urls[0]+1, 1+1/(urls[0]+1))
 	default:
-		// Rows above the first good URL may be bad ones, which must be listed.
-		for i := data - 1; i >= 0 && len(rows[i]) > urls[0] && strings.Contains(rows[i][urls[0]], ".") && !strings.Contains(trim(rows[i][urls[0]]), " "); i-- {
-			t.firstLine = lines[i]
-		}
 		for i := range headings {
 			headings[i] = fmt.Sprint("column ", i+1)
 		}
@@ -158,26 +162,32 @@ func isAside(cells []string) bool {
 	return asides.MatchString(trim(filled[0])) || !slices.ContainsFunc(filled, func(cell string) bool { return !strings.ContainsAny(trim(cell)[:1], "([") })
 }
 
-func (t *table) records(use func(*record) bool) error {
-	r := &record{layout: t.layout}
+func (t *table) records(use func(*record) bool) (fault error) {
 	url, headings := t.layout.column[fieldURL], t.layout.headings
-	return t.rows(func(line int, cells []string) bool {
+	r := &record{layout: t.layout}
+	err := t.rows(func(line int, cells []string) bool {
+		if *r = (record{line: line, cells: cells, layout: t.layout}); line < t.firstLine || isBlank(cells) {
+			return true
+		}
 		// Pages that were joined repeat the heading.
-		if line < t.firstLine || isBlank(cells) || url < min(len(cells), len(headings)) && trim(cells[url]) == trim(headings[url]) && t.headingLine > 0 && trim(cells[url]) != "" {
-			return true
-		}
-		if isAside(cells) {
-			return true
-		}
-		for i, cell := range cells {
-			// ="007" is how a file makes a spreadsheet keep the zeros.
-			if inner, kept := strings.CutPrefix(cell, `="`); kept && strings.HasSuffix(inner, `"`) {
-				cells[i] = inner[:len(inner)-1]
-			} else {
-				cells[i] = unshield(cell)
+		if t.headingLine > 0 && url < len(headings) && r.get(fieldURL) == trim(headings[url]) && r.get(fieldURL) != "" {
+			if !slices.Equal(slices.DeleteFunc(foldAll(cells), isEmpty), slices.DeleteFunc(foldAll(headings), isEmpty)) {
+				fault = fmt.Errorf("line %d starts a table with other headings; put it in a file of its own", line)
 			}
+			return fault == nil
 		}
-		r.line, r.cells = line, cells
+		if !strings.Contains(r.get(fieldURL), ".") && isAside(cells) || len(cells) == 1 && strings.HasPrefix(cells[0], "#") {
+			return true
+		}
+		if t.mender != nil {
+			t.mender.mend(r)
+		}
+		for i, cell := range r.cells {
+			r.cells[i] = cellText(cell)
+		}
 		return use(r)
 	})
+	return cmp.Or(fault, err)
 }
+
+func isEmpty(text string) bool { return text == "" }

@@ -13,7 +13,7 @@ import (
 // openWorkbook takes the sheet that was asked for, or else the only one with links.
 func (f *File) openWorkbook() error {
 	// Sheets shrink about tenfold, and the margin is for those of repeated rows.
-	book, err := excelize.OpenReader(io.NewSectionReader(f.source, 0, f.source.Size()), excelize.Options{UnzipSizeLimit: 32<<20 + 50*f.source.Size(), RawCellValue: true})
+	book, err := excelize.OpenReader(io.NewSectionReader(f.source, 0, f.source.Size()), excelize.Options{UnzipSizeLimit: 16<<20 + 20*f.source.Size(), RawCellValue: true})
 	if err != nil {
 		return fmt.Errorf("this is not an .xlsx workbook that can be read (%w); unpack it, or save it as .xlsx or CSV", err)
 	}
@@ -28,18 +28,23 @@ func (f *File) openWorkbook() error {
 			continue
 		}
 		t, err := f.findTable(sheetRows(book, name))
-		if fault = cmp.Or(fault, err); err == nil {
+		if errors.Is(err, errNoColumn) {
+			continue
+		}
+		if fault, names = cmp.Or(fault, err), append(names, name); err == nil {
 			t.rows, t.book, t.sheet = sheetRows(book, name), book, name
-			found, names = append(found, t), append(names, name)
+			found = append(found, t)
 		}
 	}
 	switch {
 	case f.opts.Sheet != "" && !slices.Contains(book.GetSheetList(), f.opts.Sheet):
 		fault = fmt.Errorf("--sheet: the workbook has %q", book.GetSheetList())
-	case len(found) > 1:
+	case len(names) > 1:
 		fault = fmt.Errorf("the sheets %q all have links; choose one at a time with --sheet", names)
 	case len(found) == 1:
-		fault = f.useTable(found[0])
+		if fault = f.useTable(found[0]); fault == nil {
+			f.table.mender, fault = f.newMender(f.table)
+		}
 	default:
 		fault = cmp.Or(fault, errNoColumn)
 	}

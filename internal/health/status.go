@@ -22,7 +22,7 @@ func (f *Facts) Status() *wire.Status {
 		if g.ID == ring.Control {
 			s.Control = shown
 		} else {
-			s.Shards = append(s.Shards, wire.Shard{ID: int(g.ID), Group: shown, Links: g.Applied.Links})
+			s.Shards = append(s.Shards, f.shard(g, shown))
 			s.Links += g.Applied.Links
 		}
 		t := f.tolerance(g)
@@ -40,6 +40,18 @@ func (f *Facts) Status() *wire.Status {
 	return s
 }
 
+func (f *Facts) shard(g Group, shown wire.Group) wire.Shard {
+	want := ring.Of(f.Cluster.Placement, g.ID)
+	incoming := slices.DeleteFunc(ring.Holders(want), func(id string) bool { return f.holds(g, id) })
+	outgoing := slices.DeleteFunc(ring.Holders(g.Members), func(id string) bool { return ring.Holds(want, id) })
+	return wire.Shard{ID: int(g.ID), Group: shown, Links: g.Applied.Links, Incoming: f.names(incoming), Outgoing: f.names(outgoing)}
+}
+
+// holds reports whether a node has its copy of a group, as far as can be told.
+func (f *Facts) holds(g Group, node string) bool {
+	return ring.Holds(g.Members, node) && (f.replica(node, g.ID) != nil || f.Reports[node] == nil)
+}
+
 func (f *Facts) node(m *pb.Member, shards []Group) wire.Node {
 	n := wire.Node{Name: m.Name, Zone: m.Zone, State: wire.Alive, Address: m.Address, ReadOnly: m.ReadOnly, DiskFree: f.Reports[m.Id].GetDiskFree()}
 	if !f.Alive(m.Id) {
@@ -55,7 +67,7 @@ func (f *Facts) node(m *pb.Member, shards []Group) wire.Node {
 	for _, g := range shards {
 		replica := f.replica(m.Id, g.ID)
 		switch {
-		case ring.Holds(g.Members, m.Id) && (replica != nil || !answered):
+		case f.holds(g, m.Id):
 			n.Shards++
 			if answered {
 				*n.Lag = max(*n.Lag, g.Applied.Changed-min(g.Applied.Changed, replica.Applied.Index))

@@ -361,7 +361,9 @@ type Summary struct {
 	Clicks  uint64                 `protobuf:"varint,2,opt,name=clicks,proto3" json:"clicks,omitempty"`
 	Bots    uint64                 `protobuf:"varint,3,opt,name=bots,proto3" json:"bots,omitempty"`
 	// The most clicked first.
-	Leaders       []*Leader `protobuf:"bytes,4,rep,name=leaders,proto3" json:"leaders,omitempty"`
+	Leaders []*Leader `protobuf:"bytes,4,rep,name=leaders,proto3" json:"leaders,omitempty"`
+	// As in a day, without the variants.
+	Counts        []byte `protobuf:"bytes,5,opt,name=counts,proto3" json:"counts,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -420,6 +422,13 @@ func (x *Summary) GetBots() uint64 {
 func (x *Summary) GetLeaders() []*Leader {
 	if x != nil {
 		return x.Leaders
+	}
+	return nil
+}
+
+func (x *Summary) GetCounts() []byte {
+	if x != nil {
+		return x.Counts
 	}
 	return nil
 }
@@ -679,7 +688,9 @@ type StatsReply struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Days  []*DayTotals           `protobuf:"bytes,1,rep,name=days,proto3" json:"days,omitempty"`
 	// For one link: itself. For an owner: the top links.
-	Links         []*LinkStats `protobuf:"bytes,2,rep,name=links,proto3" json:"links,omitempty"`
+	Links []*LinkStats `protobuf:"bytes,2,rep,name=links,proto3" json:"links,omitempty"`
+	// For an owner: the clicks and counts of all the days.
+	Detail        *Day `protobuf:"bytes,3,opt,name=detail,proto3" json:"detail,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -724,6 +735,13 @@ func (x *StatsReply) GetDays() []*DayTotals {
 func (x *StatsReply) GetLinks() []*LinkStats {
 	if x != nil {
 		return x.Links
+	}
+	return nil
+}
+
+func (x *StatsReply) GetDetail() *Day {
+	if x != nil {
+		return x.Detail
 	}
 	return nil
 }
@@ -978,12 +996,13 @@ const file_clicks_proto_rawDesc = "" +
 	"\x06Series\x12\x12\n" +
 	"\x04days\x18\x01 \x03(\rR\x04days\x12\x16\n" +
 	"\x06clicks\x18\x02 \x03(\x04R\x06clicks\x12\x12\n" +
-	"\x04bots\x18\x03 \x03(\x04R\x04bots\"z\n" +
+	"\x04bots\x18\x03 \x03(\x04R\x04bots\"\x92\x01\n" +
 	"\aSummary\x12\x18\n" +
 	"\acreated\x18\x01 \x01(\x04R\acreated\x12\x16\n" +
 	"\x06clicks\x18\x02 \x01(\x04R\x06clicks\x12\x12\n" +
 	"\x04bots\x18\x03 \x01(\x04R\x04bots\x12)\n" +
-	"\aleaders\x18\x04 \x03(\v2\x0f.hopring.LeaderR\aleaders\"0\n" +
+	"\aleaders\x18\x04 \x03(\v2\x0f.hopring.LeaderR\aleaders\x12\x16\n" +
+	"\x06counts\x18\x05 \x01(\fR\x06counts\"0\n" +
 	"\x06Leader\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\fR\x02id\x12\x16\n" +
 	"\x06clicks\x18\x02 \x01(\x04R\x06clicks\"\x94\x01\n" +
@@ -1003,11 +1022,12 @@ const file_clicks_proto_rawDesc = "" +
 	"\x04from\x18\x06 \x01(\rR\x04from\x12\x0e\n" +
 	"\x02to\x18\a \x01(\rR\x02to\x12\x1a\n" +
 	"\blifetime\x18\b \x01(\bR\blifetime\x12\x14\n" +
-	"\x05limit\x18\t \x01(\rR\x05limit\"^\n" +
+	"\x05limit\x18\t \x01(\rR\x05limit\"\x84\x01\n" +
 	"\n" +
 	"StatsReply\x12&\n" +
 	"\x04days\x18\x01 \x03(\v2\x12.hopring.DayTotalsR\x04days\x12(\n" +
-	"\x05links\x18\x02 \x03(\v2\x12.hopring.LinkStatsR\x05links\"\x7f\n" +
+	"\x05links\x18\x02 \x03(\v2\x12.hopring.LinkStatsR\x05links\x12$\n" +
+	"\x06detail\x18\x03 \x01(\v2\f.hopring.DayR\x06detail\"\x7f\n" +
 	"\tDayTotals\x12\x10\n" +
 	"\x03day\x18\x01 \x01(\rR\x03day\x12\x16\n" +
 	"\x06clicks\x18\x02 \x01(\x04R\x06clicks\x12\x12\n" +
@@ -1062,13 +1082,14 @@ var file_clicks_proto_depIdxs = []int32{
 	0,  // 4: hopring.Ledger.days:type_name -> hopring.Day
 	10, // 5: hopring.StatsReply.days:type_name -> hopring.DayTotals
 	11, // 6: hopring.StatsReply.links:type_name -> hopring.LinkStats
-	0,  // 7: hopring.LinkStats.detail:type_name -> hopring.Day
-	11, // 8: hopring.Hot.links:type_name -> hopring.LinkStats
-	9,  // [9:9] is the sub-list for method output_type
-	9,  // [9:9] is the sub-list for method input_type
-	9,  // [9:9] is the sub-list for extension type_name
-	9,  // [9:9] is the sub-list for extension extendee
-	0,  // [0:9] is the sub-list for field type_name
+	0,  // 7: hopring.StatsReply.detail:type_name -> hopring.Day
+	0,  // 8: hopring.LinkStats.detail:type_name -> hopring.Day
+	11, // 9: hopring.Hot.links:type_name -> hopring.LinkStats
+	10, // [10:10] is the sub-list for method output_type
+	10, // [10:10] is the sub-list for method input_type
+	10, // [10:10] is the sub-list for extension type_name
+	10, // [10:10] is the sub-list for extension extendee
+	0,  // [0:10] is the sub-list for field type_name
 }
 
 func init() { file_clicks_proto_init() }

@@ -874,6 +874,7 @@ func (x *Import) GetAt() int64 {
 type AdoptHosts struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Hosts         []string               `protobuf:"bytes,1,rep,name=hosts,proto3" json:"hosts,omitempty"`
+	Admin         bool                   `protobuf:"varint,2,opt,name=admin,proto3" json:"admin,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -913,6 +914,13 @@ func (x *AdoptHosts) GetHosts() []string {
 		return x.Hosts
 	}
 	return nil
+}
+
+func (x *AdoptHosts) GetAdmin() bool {
+	if x != nil {
+		return x.Admin
+	}
+	return false
 }
 
 // Subject names the link that a command is about, and who asks.
@@ -1142,7 +1150,7 @@ func (x *LinkID) GetNonce() uint32 {
 	return 0
 }
 
-// Purge deletes those of the links that expired before a time.
+// Purge deletes those of the links that expired before a time, and the clicks of any vanity path among them.
 type Purge struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Links         []*LinkID              `protobuf:"bytes,1,rep,name=links,proto3" json:"links,omitempty"`
@@ -2455,10 +2463,11 @@ const file_command_proto_rawDesc = "" +
 	"\toverwrite\x18\x02 \x01(\bR\toverwrite\x12&\n" +
 	"\x06fields\x18\x03 \x03(\x0e2\x0e.hopring.FieldR\x06fields\x12\x12\n" +
 	"\x04user\x18\x04 \x01(\tR\x04user\x12\x0e\n" +
-	"\x02at\x18\x05 \x01(\x03R\x02at\"\"\n" +
+	"\x02at\x18\x05 \x01(\x03R\x02at\"8\n" +
 	"\n" +
 	"AdoptHosts\x12\x14\n" +
-	"\x05hosts\x18\x01 \x03(\tR\x05hosts\"s\n" +
+	"\x05hosts\x18\x01 \x03(\tR\x05hosts\x12\x14\n" +
+	"\x05admin\x18\x02 \x01(\bR\x05admin\"s\n" +
 	"\aSubject\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\fR\x03key\x12\x12\n" +
 	"\x04code\x18\x02 \x01(\tR\x04code\x12'\n" +

@@ -364,6 +364,7 @@ func (m *AdoptHosts) CloneVT() *AdoptHosts {
 		return (*AdoptHosts)(nil)
 	}
 	r := new(AdoptHosts)
+	r.Admin = m.Admin
 	if rhs := m.Hosts; rhs != nil {
 		tmpContainer := make([]string, len(rhs))
 		copy(tmpContainer, rhs)
@@ -1774,6 +1775,9 @@ func (this *AdoptHosts) EqualVT(that *AdoptHosts) bool {
 		if vx != vy {
 			return false
 		}
+	}
+	if this.Admin != that.Admin {
+		return false
 	}
 	return string(this.unknownFields) == string(that.unknownFields)
 }
@@ -3408,6 +3412,16 @@ func (m *AdoptHosts) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
 	if m.unknownFields != nil {
 		i -= len(m.unknownFields)
 		copy(dAtA[i:], m.unknownFields)
+	}
+	if m.Admin {
+		i--
+		if m.Admin {
+			dAtA[i] = 1
+		} else {
+			dAtA[i] = 0
+		}
+		i--
+		dAtA[i] = 0x10
 	}
 	if len(m.Hosts) > 0 {
 		for iNdEx := len(m.Hosts) - 1; iNdEx >= 0; iNdEx-- {
@@ -5251,6 +5265,9 @@ func (m *AdoptHosts) SizeVT() (n int) {
 			l = len(s)
 			n += 1 + l + protohelpers.SizeOfVarint(uint64(l))
 		}
+	}
+	if m.Admin {
+		n += 2
 	}
 	n += len(m.unknownFields)
 	return n
@@ -7580,6 +7597,26 @@ func (m *AdoptHosts) UnmarshalVT(dAtA []byte) error {
 			}
 			m.Hosts = append(m.Hosts, string(dAtA[iNdEx:postIndex]))
 			iNdEx = postIndex
+		case 2:
+			if wireType != 0 {
+				return fmt.Errorf("proto: wrong wireType = %d for field Admin", wireType)
+			}
+			var v int
+			for shift := uint(0); ; shift += 7 {
+				if shift >= 64 {
+					return protohelpers.ErrIntOverflow
+				}
+				if iNdEx >= l {
+					return io.ErrUnexpectedEOF
+				}
+				b := dAtA[iNdEx]
+				iNdEx++
+				v |= int(b&0x7F) << shift
+				if b < 0x80 {
+					break
+				}
+			}
+			m.Admin = bool(v != 0)
 		default:
 			iNdEx = preIndex
 			skippy, err := protohelpers.Skip(dAtA[iNdEx:])

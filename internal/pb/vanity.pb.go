@@ -170,7 +170,9 @@ type Environment struct {
 	Fetched *Pending `protobuf:"bytes,9,opt,name=fetched,proto3" json:"fetched,omitempty"`
 	Source  *Source  `protobuf:"bytes,10,opt,name=source,proto3" json:"source,omitempty"`
 	// Newest first.
-	History       []*VanityEvent `protobuf:"bytes,11,rep,name=history,proto3" json:"history,omitempty"`
+	History []*VanityEvent `protobuf:"bytes,11,rep,name=history,proto3" json:"history,omitempty"`
+	// The meaning of the last good file from any source, so that setting one again does not undo a rollback.
+	Seen          []byte `protobuf:"bytes,12,opt,name=seen,proto3" json:"seen,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -282,6 +284,13 @@ func (x *Environment) GetHistory() []*VanityEvent {
 	return nil
 }
 
+func (x *Environment) GetSeen() []byte {
+	if x != nil {
+		return x.Seen
+	}
+	return nil
+}
+
 // Pending is a version that waits to go live.
 type Pending struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
@@ -292,6 +301,7 @@ type Pending struct {
 	// For a promotion: where it comes from, and that environment's no_code at the time.
 	From          string   `protobuf:"bytes,4,opt,name=from,proto3" json:"from,omitempty"`
 	NoCode        []string `protobuf:"bytes,5,rep,name=no_code,json=noCode,proto3" json:"no_code,omitempty"`
+	Since         int64    `protobuf:"varint,6,opt,name=since,proto3" json:"since,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -361,14 +371,19 @@ func (x *Pending) GetNoCode() []string {
 	return nil
 }
 
+func (x *Pending) GetSince() int64 {
+	if x != nil {
+		return x.Since
+	}
+	return 0
+}
+
 type Source struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Url   string                 `protobuf:"bytes,1,opt,name=url,proto3" json:"url,omitempty"`
 	// In milliseconds. Without a delay, a change waits for a refresh.
-	Poll  int64  `protobuf:"varint,2,opt,name=poll,proto3" json:"poll,omitempty"`
-	Delay *int64 `protobuf:"varint,3,opt,name=delay,proto3,oneof" json:"delay,omitempty"`
-	// The meaning of the last good file.
-	Seen          []byte `protobuf:"bytes,4,opt,name=seen,proto3" json:"seen,omitempty"`
+	Poll          int64  `protobuf:"varint,2,opt,name=poll,proto3" json:"poll,omitempty"`
+	Delay         *int64 `protobuf:"varint,3,opt,name=delay,proto3,oneof" json:"delay,omitempty"`
 	Failure       string `protobuf:"bytes,5,opt,name=failure,proto3" json:"failure,omitempty"`
 	FailingSince  int64  `protobuf:"varint,6,opt,name=failing_since,json=failingSince,proto3" json:"failing_since,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -424,13 +439,6 @@ func (x *Source) GetDelay() int64 {
 		return *x.Delay
 	}
 	return 0
-}
-
-func (x *Source) GetSeen() []byte {
-	if x != nil {
-		return x.Seen
-	}
-	return nil
 }
 
 func (x *Source) GetFailure() string {
@@ -1219,7 +1227,7 @@ func (x *Promote) GetDue() int64 {
 type Fetched struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Url   string                 `protobuf:"bytes,1,opt,name=url,proto3" json:"url,omitempty"`
-	// Source.seen when the request began.
+	// Environment.seen when the request began.
 	Seen          []byte      `protobuf:"bytes,2,opt,name=seen,proto3" json:"seen,omitempty"`
 	Failure       string      `protobuf:"bytes,3,opt,name=failure,proto3" json:"failure,omitempty"`
 	File          *VanityFile `protobuf:"bytes,4,opt,name=file,proto3" json:"file,omitempty"`
@@ -1378,7 +1386,7 @@ const file_vanity_proto_rawDesc = "" +
 	"\x05sites\x18\x05 \x03(\v2\r.hopring.SiteR\x05sites\"<\n" +
 	"\x04Site\x12\x12\n" +
 	"\x04host\x18\x01 \x01(\tR\x04host\x12 \n" +
-	"\venvironment\x18\x02 \x01(\rR\venvironment\"\xd9\x02\n" +
+	"\venvironment\x18\x02 \x01(\rR\venvironment\"\xed\x02\n" +
 	"\vEnvironment\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\rR\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x16\n" +
@@ -1391,18 +1399,19 @@ const file_vanity_proto_rawDesc = "" +
 	"\afetched\x18\t \x01(\v2\x10.hopring.PendingR\afetched\x12'\n" +
 	"\x06source\x18\n" +
 	" \x01(\v2\x0f.hopring.SourceR\x06source\x12.\n" +
-	"\ahistory\x18\v \x03(\v2\x14.hopring.VanityEventR\ahistory\"v\n" +
+	"\ahistory\x18\v \x03(\v2\x14.hopring.VanityEventR\ahistory\x12\x12\n" +
+	"\x04seen\x18\f \x01(\fR\x04seen\"\x8c\x01\n" +
 	"\aPending\x12\x18\n" +
 	"\aversion\x18\x01 \x01(\x04R\aversion\x12\x10\n" +
 	"\x03due\x18\x02 \x01(\x03R\x03due\x12\x12\n" +
 	"\x04user\x18\x03 \x01(\tR\x04user\x12\x12\n" +
 	"\x04from\x18\x04 \x01(\tR\x04from\x12\x17\n" +
-	"\ano_code\x18\x05 \x03(\tR\x06noCode\"\xa6\x01\n" +
+	"\ano_code\x18\x05 \x03(\tR\x06noCode\x12\x14\n" +
+	"\x05since\x18\x06 \x01(\x03R\x05since\"\x92\x01\n" +
 	"\x06Source\x12\x10\n" +
 	"\x03url\x18\x01 \x01(\tR\x03url\x12\x12\n" +
 	"\x04poll\x18\x02 \x01(\x03R\x04poll\x12\x19\n" +
-	"\x05delay\x18\x03 \x01(\x03H\x00R\x05delay\x88\x01\x01\x12\x12\n" +
-	"\x04seen\x18\x04 \x01(\fR\x04seen\x12\x18\n" +
+	"\x05delay\x18\x03 \x01(\x03H\x00R\x05delay\x88\x01\x01\x12\x18\n" +
 	"\afailure\x18\x05 \x01(\tR\afailure\x12#\n" +
 	"\rfailing_since\x18\x06 \x01(\x03R\ffailingSinceB\b\n" +
 	"\x06_delay\"}\n" +

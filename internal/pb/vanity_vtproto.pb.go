@@ -106,6 +106,11 @@ func (m *Environment) CloneVT() *Environment {
 		}
 		r.History = tmpContainer
 	}
+	if rhs := m.Seen; rhs != nil {
+		tmpBytes := make([]byte, len(rhs))
+		copy(tmpBytes, rhs)
+		r.Seen = tmpBytes
+	}
 	if len(m.unknownFields) > 0 {
 		r.unknownFields = make([]byte, len(m.unknownFields))
 		copy(r.unknownFields, m.unknownFields)
@@ -126,6 +131,7 @@ func (m *Pending) CloneVT() *Pending {
 	r.Due = m.Due
 	r.User = m.User
 	r.From = m.From
+	r.Since = m.Since
 	if rhs := m.NoCode; rhs != nil {
 		tmpContainer := make([]string, len(rhs))
 		copy(tmpContainer, rhs)
@@ -154,11 +160,6 @@ func (m *Source) CloneVT() *Source {
 	if rhs := m.Delay; rhs != nil {
 		tmpVal := *rhs
 		r.Delay = &tmpVal
-	}
-	if rhs := m.Seen; rhs != nil {
-		tmpBytes := make([]byte, len(rhs))
-		copy(tmpBytes, rhs)
-		r.Seen = tmpBytes
 	}
 	if len(m.unknownFields) > 0 {
 		r.unknownFields = make([]byte, len(m.unknownFields))
@@ -690,6 +691,9 @@ func (this *Environment) EqualVT(that *Environment) bool {
 			}
 		}
 	}
+	if string(this.Seen) != string(that.Seen) {
+		return false
+	}
 	return string(this.unknownFields) == string(that.unknownFields)
 }
 
@@ -727,6 +731,9 @@ func (this *Pending) EqualVT(that *Pending) bool {
 			return false
 		}
 	}
+	if this.Since != that.Since {
+		return false
+	}
 	return string(this.unknownFields) == string(that.unknownFields)
 }
 
@@ -750,9 +757,6 @@ func (this *Source) EqualVT(that *Source) bool {
 		return false
 	}
 	if p, q := this.Delay, that.Delay; (p == nil && q != nil) || (p != nil && (q == nil || *p != *q)) {
-		return false
-	}
-	if string(this.Seen) != string(that.Seen) {
 		return false
 	}
 	if this.Failure != that.Failure {
@@ -1468,6 +1472,13 @@ func (m *Environment) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
 		i -= len(m.unknownFields)
 		copy(dAtA[i:], m.unknownFields)
 	}
+	if len(m.Seen) > 0 {
+		i -= len(m.Seen)
+		copy(dAtA[i:], m.Seen)
+		i = protohelpers.EncodeVarint(dAtA, i, uint64(len(m.Seen)))
+		i--
+		dAtA[i] = 0x62
+	}
 	if len(m.History) > 0 {
 		for iNdEx := len(m.History) - 1; iNdEx >= 0; iNdEx-- {
 			size, err := m.History[iNdEx].MarshalToSizedBufferVT(dAtA[:i])
@@ -1603,6 +1614,11 @@ func (m *Pending) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
 		i -= len(m.unknownFields)
 		copy(dAtA[i:], m.unknownFields)
 	}
+	if m.Since != 0 {
+		i = protohelpers.EncodeVarint(dAtA, i, uint64(m.Since))
+		i--
+		dAtA[i] = 0x30
+	}
 	if len(m.NoCode) > 0 {
 		for iNdEx := len(m.NoCode) - 1; iNdEx >= 0; iNdEx-- {
 			i -= len(m.NoCode[iNdEx])
@@ -1680,13 +1696,6 @@ func (m *Source) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
 		i = protohelpers.EncodeVarint(dAtA, i, uint64(len(m.Failure)))
 		i--
 		dAtA[i] = 0x2a
-	}
-	if len(m.Seen) > 0 {
-		i -= len(m.Seen)
-		copy(dAtA[i:], m.Seen)
-		i = protohelpers.EncodeVarint(dAtA, i, uint64(len(m.Seen)))
-		i--
-		dAtA[i] = 0x22
 	}
 	if m.Delay != nil {
 		i = protohelpers.EncodeVarint(dAtA, i, uint64(*m.Delay))
@@ -2633,6 +2642,10 @@ func (m *Environment) SizeVT() (n int) {
 			n += 1 + l + protohelpers.SizeOfVarint(uint64(l))
 		}
 	}
+	l = len(m.Seen)
+	if l > 0 {
+		n += 1 + l + protohelpers.SizeOfVarint(uint64(l))
+	}
 	n += len(m.unknownFields)
 	return n
 }
@@ -2663,6 +2676,9 @@ func (m *Pending) SizeVT() (n int) {
 			n += 1 + l + protohelpers.SizeOfVarint(uint64(l))
 		}
 	}
+	if m.Since != 0 {
+		n += 1 + protohelpers.SizeOfVarint(uint64(m.Since))
+	}
 	n += len(m.unknownFields)
 	return n
 }
@@ -2682,10 +2698,6 @@ func (m *Source) SizeVT() (n int) {
 	}
 	if m.Delay != nil {
 		n += 1 + protohelpers.SizeOfVarint(uint64(*m.Delay))
-	}
-	l = len(m.Seen)
-	if l > 0 {
-		n += 1 + l + protohelpers.SizeOfVarint(uint64(l))
 	}
 	l = len(m.Failure)
 	if l > 0 {
@@ -3781,6 +3793,40 @@ func (m *Environment) UnmarshalVT(dAtA []byte) error {
 				return err
 			}
 			iNdEx = postIndex
+		case 12:
+			if wireType != 2 {
+				return fmt.Errorf("proto: wrong wireType = %d for field Seen", wireType)
+			}
+			var byteLen int
+			for shift := uint(0); ; shift += 7 {
+				if shift >= 64 {
+					return protohelpers.ErrIntOverflow
+				}
+				if iNdEx >= l {
+					return io.ErrUnexpectedEOF
+				}
+				b := dAtA[iNdEx]
+				iNdEx++
+				byteLen |= int(b&0x7F) << shift
+				if b < 0x80 {
+					break
+				}
+			}
+			if byteLen < 0 {
+				return protohelpers.ErrInvalidLength
+			}
+			postIndex := iNdEx + byteLen
+			if postIndex < 0 {
+				return protohelpers.ErrInvalidLength
+			}
+			if postIndex > l {
+				return io.ErrUnexpectedEOF
+			}
+			m.Seen = append(m.Seen[:0], dAtA[iNdEx:postIndex]...)
+			if m.Seen == nil {
+				m.Seen = []byte{}
+			}
+			iNdEx = postIndex
 		default:
 			iNdEx = preIndex
 			skippy, err := protohelpers.Skip(dAtA[iNdEx:])
@@ -3966,6 +4012,25 @@ func (m *Pending) UnmarshalVT(dAtA []byte) error {
 			}
 			m.NoCode = append(m.NoCode, string(dAtA[iNdEx:postIndex]))
 			iNdEx = postIndex
+		case 6:
+			if wireType != 0 {
+				return fmt.Errorf("proto: wrong wireType = %d for field Since", wireType)
+			}
+			m.Since = 0
+			for shift := uint(0); ; shift += 7 {
+				if shift >= 64 {
+					return protohelpers.ErrIntOverflow
+				}
+				if iNdEx >= l {
+					return io.ErrUnexpectedEOF
+				}
+				b := dAtA[iNdEx]
+				iNdEx++
+				m.Since |= int64(b&0x7F) << shift
+				if b < 0x80 {
+					break
+				}
+			}
 		default:
 			iNdEx = preIndex
 			skippy, err := protohelpers.Skip(dAtA[iNdEx:])
@@ -4088,40 +4153,6 @@ func (m *Source) UnmarshalVT(dAtA []byte) error {
 				}
 			}
 			m.Delay = &v
-		case 4:
-			if wireType != 2 {
-				return fmt.Errorf("proto: wrong wireType = %d for field Seen", wireType)
-			}
-			var byteLen int
-			for shift := uint(0); ; shift += 7 {
-				if shift >= 64 {
-					return protohelpers.ErrIntOverflow
-				}
-				if iNdEx >= l {
-					return io.ErrUnexpectedEOF
-				}
-				b := dAtA[iNdEx]
-				iNdEx++
-				byteLen |= int(b&0x7F) << shift
-				if b < 0x80 {
-					break
-				}
-			}
-			if byteLen < 0 {
-				return protohelpers.ErrInvalidLength
-			}
-			postIndex := iNdEx + byteLen
-			if postIndex < 0 {
-				return protohelpers.ErrInvalidLength
-			}
-			if postIndex > l {
-				return io.ErrUnexpectedEOF
-			}
-			m.Seen = append(m.Seen[:0], dAtA[iNdEx:postIndex]...)
-			if m.Seen == nil {
-				m.Seen = []byte{}
-			}
-			iNdEx = postIndex
 		case 5:
 			if wireType != 2 {
 				return fmt.Errorf("proto: wrong wireType = %d for field Failure", wireType)

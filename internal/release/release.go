@@ -71,8 +71,8 @@ func (r *Releaser) poll(ctx context.Context, view *fsm.View, e *pb.Environment, 
 	if p.url == e.Source.Url && time.Since(p.asked).Milliseconds() < e.Source.Poll {
 		return
 	}
-	if p.url != e.Source.Url || !bytes.Equal(p.seen, e.Source.Seen) {
-		p.url, p.seen, p.validators = e.Source.Url, e.Source.Seen, validators{}
+	if p.url != e.Source.Url || !bytes.Equal(p.seen, e.Seen) {
+		p.url, p.seen, p.validators = e.Source.Url, e.Seen, validators{}
 	}
 	p.asked = time.Now()
 	f, next := fetch(ctx, view, e, p.validators)

@@ -43,7 +43,7 @@ func Fetch(ctx context.Context, view *fsm.View, e *pb.Environment) *pb.Fetched {
 }
 
 func fetch(ctx context.Context, view *fsm.View, e *pb.Environment, last validators) (*pb.Fetched, validators) {
-	f := &pb.Fetched{Url: e.Source.Url, Seen: e.Source.Seen}
+	f := &pb.Fetched{Url: e.Source.Url, Seen: e.Seen}
 	content, next, err := download(ctx, f.Url, last)
 	if err == nil && content != nil {
 		var checked *vanity.Checked

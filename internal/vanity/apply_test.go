@@ -36,7 +36,7 @@ func (d *desk) do(environment, want string, op any) {
 	case *pb.Promote:
 		c.Op = &pb.VanityCommand_Promote{Promote: op}
 	case *pb.Fetched:
-		op.Url, op.Seen = "http://source", Environment(d.state, environment).Source.Seen
+		op.Url, op.Seen = "http://source", Environment(d.state, environment).Seen
 		c.Op = &pb.VanityCommand_Fetched{Fetched: op}
 	case int:
 		c.Op = &pb.VanityCommand_Rollback{Rollback: uint64(op)}
@@ -156,4 +156,19 @@ func TestASourceMakesAVersionOnlyWhenItChanges(t *testing.T) {
 	d.live("prod", 1)
 	d.do("prod", "", &pb.Fetched{File: d.file(3), Refresh: true})
 	d.live("prod", 4)
+
+	d.do("prod", "", 0)
+	d.do("prod", "", &pb.Configure{Source: new("")})
+	d.do("prod", "", &pb.Configure{Source: new("http://source"), Delay: new(int64(50))})
+	d.do("prod", "", &pb.Fetched{File: d.file(3)})
+	d.tick(200)
+	d.live("prod", 1)
+
+	// What was waiting when a promotion was asked for does not overwrite it.
+	d.do("prod", "", &pb.Fetched{File: d.file(5)})
+	d.do("int", "", d.file(6))
+	d.do("prod", "", &pb.Promote{From: "int", Due: 210})
+	d.now = 300
+	d.do("prod", "by a later promotion", &pb.VanityCommand{Op: &pb.VanityCommand_Tick{}})
+	d.live("prod", 6)
 }

@@ -17,8 +17,8 @@ import (
 const (
 	MaxPaths      = 200_000
 	MaxSubdomains = 500
-	// maxVisited bounds what YAML's aliases can unfold to.
-	maxVisited = 10 * MaxPaths
+	// maxVisited bounds the values in a file, each of which takes some 200 bytes to check.
+	maxVisited = 6 * MaxPaths
 )
 
 // Rules are what a file is checked against, besides its own sense.
@@ -229,6 +229,7 @@ func (c *checker) split(subdomain, place string, n *yaml.Node) (variants []*pb.V
 		c.fail(list.Line, place, "variants must be a list of 1 to %d", link.MaxVariants)
 		return nil
 	}
+	names := firstLines{}
 	for _, item := range list.Content {
 		if item = c.unalias(item); item.Kind != yaml.MappingNode {
 			c.fail(item.Line, place, `a variant must be like {"name": "a", "weight": 50, "to": "ccid=A"}`)
@@ -247,10 +248,11 @@ func (c *checker) split(subdomain, place string, n *yaml.Node) (variants []*pb.V
 			v.To = c.to(subdomain, place, f[2])
 		}
 		if f[0] != nil {
+			c.once(names, fold(f[0].Value), f[0].Line, place)
 			v.Name, variants = f[0].Value, append(variants, v)
 		}
 	}
-	if err := link.CheckVariants(variants); err != nil {
+	if err := link.CheckVariants(variants); err != nil && len(names) == len(variants) {
 		c.fail(list.Line, place, "variants: %v", err)
 	}
 	return variants

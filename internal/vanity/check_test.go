@@ -21,7 +21,7 @@ const clean = `{
     "spring": {"variants": [{"name": "a", "weight": 80, "to": "ccid=A"},
                             {"name": "b", "weight": 20, "to": "ccid=B"}]}
   },
-  "goto": {"account": "tab=account", "404": "https://help.example.org/start", "": ""}
+  "goto": {"account": "tab=account", "404": "https://help.example.org/start", "": "?"}
 }
 `
 
@@ -52,11 +52,11 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"old Mac":   strings.ReplaceAll("// note\n"+clean, "\n", "\r"),
 		"UTF-16":    wide,
 		"comments":  "/* a { note */\n# another\n" + strings.NewReplacer("referral\",", "referral\", // isn't \"final\"", "]}\n", ",],}, # last\n").Replace(clean),
-		"leading ?": strings.NewReplacer(`"ccid`, `"?ccid`, `"": ""`, `"/": "?"`, `"share"`, `"/Share/"`, "é", `\u00e9`, "//", `\/\/`).Replace(clean),
+		"leading ?": strings.NewReplacer(`"ccid`, `"?ccid`, `"": "?"`, `"/": "?"`, `"share"`, `"/Share/"`, "é", `\u00e9`, "//", `\/\/`).Replace(clean),
 		"config":    "config = " + strings.TrimSpace(clean) + ";",
 		"module": `'use strict';
 const config = {
-	goto: {404: 'https://help.example.org/start', account: 'tab=account', '': ''},
+	goto: {404: 'https://help.example.org/start', account: 'tab=account', '': '?'},
 	JOIN: {share:'ccid=DBT&utm_medium=referral', 'caf%C3%A9/menu': 'https://example.org/it\'s/{code}?a="1"#top',
 		spring: {variants: [{name: 'a', weight: 80, to: ` + "`ccid=A`" + `}, {name: 'b', weight: 20.0, to: 'ccid=B'},]}},
 };
@@ -73,7 +73,7 @@ join:
 goto:
   account: tab=account
   404: https://help.example.org/start
-  /: ""
+  /: "?"
 ---
 `,
 	} {
@@ -109,7 +109,7 @@ func TestAllFaultsAtOnce(t *testing.T) {
 		{`"a": {"variants": [` + arm("a", "-1") + `]},`, "weight"},
 		{`"b": {"variants": [` + arm("a", "0.5") + `]},`, "whole number"},
 		{`"c": {"variants": [` + arm("a", "0") + `]},`, "above 0"},
-		{`"d": {"variants": [` + arm("a", "1") + "," + arm("a", "1") + `]},`, "two are named"},
+		{`"d": {"variants": [` + arm("a", "1") + "," + arm("a", "1") + `]},`, "line 7 too"},
 		{`"e": {"variants": [{"name": "a", "to": "a=1"}]},`, `"weight" is missing`},
 		{`"f": {"variants": []},`, "1 to 20"},
 		{`"g": "help.example.org/start",`, "no scheme"},
@@ -126,11 +126,15 @@ func TestAllFaultsAtOnce(t *testing.T) {
 		{`"r?x=1": "a=1",`, "no query"},
 		{`"s!": "a=1",`, "end of a sentence"},
 		{`"api/t": "a=1",`, "Hopring's own"},
+		{`"t": "https://a=b.example{code}/", "t2": "a=1",`, "change the host"},
+		{`"t3": "TODO",`, "neither a URL nor a query"},
+		{`"t4": "a=1&amp;b=2",`, "plain &"},
+		{`"t5": "",`, "empty"},
 		{`}, "goto": {`, ""},
 		{`"u": "https://example.org/{code}",`, "needs no code"},
 		{`"v": "https://GOTO.example.com/w",`, ""},
 		{`"w": "https://goto.example.com/X/v/"},`, "loop"},
-		{`"GOTO": {},`, "line 24 too"},
+		{`"GOTO": {},`, "line 28 too"},
 		{`"a b": {},`, "not a subdomain"},
 		{`"x.example.com": {},`, "comes before"},
 		{`"welcome": {},`, "is the target"},
@@ -166,7 +170,7 @@ func TestFilesThatCannotBeRead(t *testing.T) {
 		"{\"a\": {\"b\": \"c=1\"\n\"d\": 1}}": "line 2: found \" where a comma",
 		"{\"a\": {\"b\": \"c=1\"}}\n{}":       "line 2: found { where the end",
 		"a:\n  b: caf\xe9=1":                  "line 2: this is not UTF-8",
-		"a:\n  b: c=1\n\tc: d=1":              "not JSON or YAML",
+		"a:\n  b: c=1\n\tc: d=1":              "line 3: this line has a tab",
 		"a: {b: c=1}\n---\nd: {e: f=1}":       "second YAML document",
 		"<html><body>Sign in</body></html>":   "must map subdomains",
 		"a: &a {<<: *a}":                      "not itself",
@@ -200,6 +204,8 @@ func TestWhereARequestLeads(t *testing.T) {
 		"goto/X/account":                  "https://welcome.example.com/X?tab=account",
 		"goto/?a=1":                       "https://welcome.example.com?a=1",
 		"goto/404).":                      "https://help.example.org/start",
+		"goto/acount":                     ErrNoPath,
+		"join/favicon.ico":                ErrNoPath,
 		"other/account":                   ErrNotLive,
 	} {
 		subdomain, rest, _ := strings.Cut(address, "/")

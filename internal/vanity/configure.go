@@ -55,9 +55,8 @@ func (s *step) configureSource(c *pb.Configure) error {
 	if c.Source != nil && *c.Source != e.Source.GetUrl() {
 		s.cancel(e, &e.Fetched, "by a change of source")
 		old := cmp.Or(e.Source, &pb.Source{Poll: defaultPoll.Milliseconds()})
-		// What it last saw stays, so that the same file at a new address does not undo a rollback.
 		if e.Source = nil; *c.Source != "" {
-			e.Source = &pb.Source{Url: *c.Source, Poll: old.Poll, Delay: old.Delay, Seen: old.Seen}
+			e.Source = &pb.Source{Url: *c.Source, Poll: old.Poll, Delay: old.Delay}
 		}
 	}
 	if e.Source == nil {

@@ -18,7 +18,7 @@ const (
 )
 
 var (
-	nearPlaceholder = regexp.MustCompile(`(?i)\$?(\{|%7b)+\s*code\s*(\}|%7d)+`)
+	nearPlaceholder = regexp.MustCompile(`(?i)\$?(\{|%7b)+[\s\w]*code\s*(\}|%7d)+`)
 	// codeInHost finds a placeholder before the path, or in the domain of an address.
 	codeInHost = regexp.MustCompile(`^[^:]*:(/+[^/?#]*|[^/?#]*@[^/?#]*)\{code\}`)
 )
@@ -31,9 +31,22 @@ func (c *checker) parseDestination(raw, subdomain string) (*pb.Target, error) {
 	}
 	query := strings.TrimPrefix(text, "?")
 	key, _, hasValue := strings.Cut(query, "=")
-	if !strings.ContainsAny(key, ":/?") && (hasValue || !strings.Contains(key, ".")) || query != text && !strings.Contains(key, "://") {
+	switch {
+	case text == "":
+		return nil, errors.New("it is empty; for the target with no query, write ?")
+	case strings.Contains(text, "&amp;") || strings.Contains(text, " &") || strings.Contains(text, "& "):
+		return nil, errors.New("it has &amp; or a space beside an &, which would become part of a name or a value; write a plain &")
+	case !strings.ContainsAny(key, ":/?") && hasValue || query != text && !strings.Contains(key, "://"):
 		return link.ParseQuery("?" + query)
+	case !strings.ContainsAny(key, ":/?."):
+		return nil, errors.New("it is neither a URL nor a query like ccid=A; if it is meant as a query, start it with ?")
+	case strings.HasPrefix(text, placeholder) || strings.Contains(text, placeholder) && codeInHost.MatchString(text):
+		return nil, errors.New("{code} could change the host here, and visitors choose the code; put it in the path or the query")
 	}
+	return c.parseURL(text)
+}
+
+func (c *checker) parseURL(text string) (*pb.Target, error) {
 	schemes := c.Schemes
 	if scheme, _, _ := strings.Cut(text, ":"); schemes == nil {
 		schemes = []string{strings.ToLower(scheme)}
@@ -59,8 +72,6 @@ func (c *checker) checkPlaceholders(text, subdomain string) error {
 	case len(found) == 0:
 	case len(found) > maxPlaceholders:
 		return fmt.Errorf("has %s more than %d times", placeholder, maxPlaceholders)
-	case strings.HasPrefix(text, placeholder) || !strings.Contains(text[:strings.Index(text, placeholder)], "=") && codeInHost.MatchString(text):
-		return errors.New("{code} could change the host here, and visitors choose the code; put it in the path or the query")
 	case slices.Contains(c.Environment.GetNoCode(), subdomain):
 		return fmt.Errorf("has %s, but %s needs no code, so there may be none", placeholder, subdomain)
 	}
@@ -108,4 +119,26 @@ func (c *checker) findLoops() {
 			follow(entry)
 		}
 	}
+}
+
+// Recheck holds a stored file to the rules that depend on where and when it goes live. Its error may be Faults.
+func Recheck(f *pb.VanityFile, rules Rules) (err error) {
+	c := &checker{Rules: rules, Checked: Checked{Subdomains: f.Subdomains}}
+	if c.Paths, err = Paths(f); err != nil {
+		return err
+	}
+	for _, p := range c.Paths {
+		for _, v := range p.Variants {
+			if strings.HasPrefix(v.To.Url, "?") {
+				continue
+			}
+			if _, err := c.parseURL(v.To.Url); err != nil {
+				c.fail(int(p.Line), p.Subdomain+"/"+p.Path, "the destination: %v", err)
+			}
+		}
+	}
+	if c.findLoops(); len(c.faults) > 0 {
+		return c.faults
+	}
+	return nil
 }

@@ -42,7 +42,7 @@ func (s *step) promote(p *pb.Promote) error {
 	case p.Version != 0 && p.Version != from.Live:
 		return fmt.Errorf("%s has gone from version %d to %d meanwhile; look at the difference again", from.Name, p.Version, from.Live)
 	}
-	pending := &pb.Pending{Version: from.Live, Due: p.Due, User: s.command.User, From: from.Name, NoCode: from.NoCode}
+	pending := &pb.Pending{Version: from.Live, Due: p.Due, User: s.command.User, From: from.Name, NoCode: from.NoCode, Since: s.command.At}
 	if err := s.agrees(pending); err != nil {
 		return err
 	}
@@ -93,14 +93,16 @@ func (s *step) tick() {
 		if err != nil {
 			s.cancel(s.env, slot, "because "+err.Error())
 		}
-		*slot = nil
+		if *slot = nil; err == nil && p.From != "" && s.env.Fetched.GetSince() <= p.Since {
+			s.cancel(s.env, &s.env.Fetched, "by a later promotion")
+		}
 	}
 }
 
 // fetched takes in a source's answer. A failure is noted, and changes nothing else.
 func (s *step) fetched(f *pb.Fetched) error {
 	e, source := s.env, s.env.Source
-	if source.GetUrl() != f.Url || !f.Refresh && !bytes.Equal(source.Seen, f.Seen) {
+	if source.GetUrl() != f.Url || !f.Refresh && !bytes.Equal(e.Seen, f.Seen) {
 		return errors.New("the source changed while it was being fetched; try again")
 	}
 	if f.Failure != "" {
@@ -109,11 +111,11 @@ func (s *step) fetched(f *pb.Fetched) error {
 	}
 	source.Failure, source.FailingSince = "", 0
 	// Compared with the last file and not with what is live, so that a rollback holds until the source changes.
-	if f.File == nil || !f.Refresh && bytes.Equal(source.Seen, f.File.Meaning) {
+	if f.File == nil || !f.Refresh && bytes.Equal(e.Seen, f.File.Meaning) {
 		return nil
 	}
-	source.Seen = f.File.Meaning
-	means := func(version uint64) bool { return bytes.Equal(Version(s.state, version).GetMeaning(), source.Seen) }
+	e.Seen = f.File.Meaning
+	means := func(version uint64) bool { return bytes.Equal(Version(s.state, version).GetMeaning(), e.Seen) }
 	waiting := e.Fetched.GetVersion()
 	if f.Refresh && means(waiting) {
 		e.Fetched = nil
@@ -131,7 +133,7 @@ func (s *step) fetched(f *pb.Fetched) error {
 	if f.Refresh {
 		return s.release(&pb.VanityEvent{Action: "refreshed", Version: waiting, User: s.command.User, Note: "from the source"})
 	}
-	e.Fetched = &pb.Pending{Version: waiting}
+	e.Fetched = &pb.Pending{Version: waiting, Since: s.command.At}
 	s.scheduleFetched()
 	s.record(e, &pb.VanityEvent{Action: "fetched", Version: waiting, Due: e.Fetched.Due})
 	if err := s.fits(f.File); err != nil {

@@ -19,9 +19,10 @@ const maxDepth = 16
 // bare names and single quotes. The libraries for that lose the lines or the repeated keys, which a check needs.
 type script struct {
 	scanner.Scanner
-	text  string
-	token rune
-	fault *Fault
+	text   string
+	token  rune
+	values int
+	fault  *Fault
 }
 
 func newScript(text string) *script {
@@ -96,7 +97,9 @@ func (s *script) isQuote() bool { return s.token == '"' || s.token == '\'' || s.
 
 func (s *script) value(depth int) *yaml.Node {
 	n := &yaml.Node{Kind: yaml.ScalarNode, Line: s.Line}
-	switch {
+	switch s.values++; {
+	case s.values > maxVisited/2:
+		s.fail("the file is over the limit of %d values", maxVisited/2)
 	case depth > maxDepth:
 		s.fail("this is nested more than %d deep", maxDepth)
 	case s.take('{'):

@@ -102,6 +102,8 @@ func (s *Site) Find(path []byte, scratch *[]byte) (entry *Entry, code []byte, er
 		}
 	}
 	switch entry = lookUp(rest); {
+	// Or any typing mistake, and what browsers ask for unbidden, would be a code for the site's own address.
+	case !nested && (!s.NeedsCode || string(code) == "favicon.ico" || string(code) == "robots.txt"):
 	case entry != nil && isCode(code):
 		return entry, code, nil
 	case entry != nil:
@@ -111,6 +113,9 @@ func (s *Site) Find(path []byte, scratch *[]byte) (entry *Entry, code []byte, er
 	}
 	return nil, nil, ErrNoPath
 }
+
+// Has reports whether a site, which may be nil, has a path.
+func (s *Site) Has(path string) bool { return s != nil && s.entries[fold(path)] != nil }
 
 // Name returns the subdomain and the path.
 func (e *Entry) Name() string { return e.Clicks.Code }

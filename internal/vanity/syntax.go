@@ -19,6 +19,7 @@ const MaxFile = 16 << 20
 
 var (
 	lineEnds  = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+	badIndent = regexp.MustCompile(`(?m)^ *[\t\x{a0}]|:\x{a0}`)
 	yamlError = regexp.MustCompile(`^yaml: (?:line (\d+): )?(?s:(.*))`)
 )
 
@@ -40,6 +41,10 @@ func parseTree(text string) (*yaml.Node, *Fault) {
 	if s := newScript(text); s.findObject() {
 		return s.document()
 	}
+	// The library builds its whole tree before anything can count it. Each value but the first follows one of these.
+	if strings.Count(text, ",")+strings.Count(text, ": ")+strings.Count(text, "- ")+strings.Count(text, "\n")+strings.Count(text, "[") > maxVisited {
+		return nil, &Fault{Line: 1, Message: fmt.Sprintf("the file is over the limit of %d lines and values", maxVisited)}
+	}
 	var first, second yaml.Node
 	documents := yaml.NewDecoder(strings.NewReader(text))
 	err := documents.Decode(&first)
@@ -50,6 +55,9 @@ func parseTree(text string) (*yaml.Node, *Fault) {
 	case err == nil && second.Content[0].Tag != "!!null":
 		return nil, &Fault{Line: second.Line, Message: "a second YAML document starts here; put all subdomains in one"}
 	case err != nil && !errors.Is(err, io.EOF):
+		if at := badIndent.FindStringIndex(text); at != nil {
+			return nil, &Fault{Line: 1 + strings.Count(text[:at[0]], "\n"), Message: "this line has a tab or a no-break space where YAML needs plain spaces"}
+		}
 		parts := yamlError.FindStringSubmatch("yaml: " + strings.TrimPrefix(err.Error(), "yaml: "))
 		line, _ := strconv.Atoi(parts[1]) // The library names no line for a fault in the first.
 		return nil, &Fault{Line: max(line, 1), Message: "not JSON or YAML: " + parts[2]}

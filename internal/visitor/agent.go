@@ -27,7 +27,7 @@ var (
 	clients = regexp.MustCompile(`^(curl|Wget|Go-http-client|python|Python|PHP|HTTPie|okhttp|axios|node|Java|Postman|Ruby|Dart|PycURL|aiohttp|Apache-HttpClient|libwww-perl|undici|k6|hey|ApacheBench)`)
 	apps    = []string{" Instagram", " [Pinterest"}
 	// It misses these, most of which fetch a link to show a preview of it.
-	previews = []string{"preview", "crawler", "spider", "embedly", "iframely", "mastodon", "vkshare", "cardyb", "bot/", "bot ", "bot;", "bot)", "bot-"}
+	previews = []string{"preview", "crawler", "spider", "embedly", "iframely", "mastodon", "vkshare", "cardyb", "bot/", "bot ", "bot;", "bot)", "bot-", "+http", "scrapy"}
 )
 
 // Bot is the device of a program that nobody is waiting for.

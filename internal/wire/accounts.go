@@ -2,14 +2,21 @@ package wire
 
 import "time"
 
-// Login is an alias and a password.
+// Login is an alias and a password, or else an API key.
 type Login struct {
-	Alias    string `json:"alias" maxLength:"400"`
-	Password string `json:"password" maxLength:"1024"`
+	Alias    string `json:"alias,omitempty" maxLength:"400"`
+	Password string `json:"password,omitempty" maxLength:"1024"`
+	Key      string `json:"key,omitempty" maxLength:"1024" doc:"The session can do no more than this key, and ends when it is revoked."`
+}
+
+// Signup says whether anyone may create a user.
+type Signup struct {
+	Open bool `json:"open"`
 }
 
 // Session is a login that worked.
 type Session struct {
+	Alias     string    `json:"alias"`
 	Token     string    `json:"token" doc:"A JWT that every node takes in place of an API key."`
 	ExpiresAt time.Time `json:"expires_at"`
 }
@@ -34,6 +41,7 @@ type User struct {
 	Alias       string    `json:"alias"`
 	Role        string    `json:"role" enum:"user,editor,admin"`
 	Disabled    bool      `json:"disabled"`
+	ReadOnly    bool      `json:"read_only,omitempty" doc:"For the caller: the key in use can change nothing."`
 	HasPassword bool      `json:"has_password"`
 	CreatedAt   time.Time `json:"created_at"`
 }

@@ -46,7 +46,9 @@ type Group struct {
 type Shard struct {
 	ID int `json:"id"`
 	Group
-	Links uint64 `json:"links"`
+	Links    uint64   `json:"links"`
+	Incoming []string `json:"incoming" nullable:"false" doc:"The nodes that it is being copied to."`
+	Outgoing []string `json:"outgoing" nullable:"false" doc:"The nodes that it is moving away from."`
 }
 
 // Tolerates is how many nodes, or else how many zones, may fail now without stopping any write.

@@ -2,16 +2,21 @@ package wire
 
 // Stats is the clicks of a link or a vanity path.
 type Stats struct {
-	Clicks    uint64            `json:"clicks" doc:"In the days that were asked for. With no from or to, all that it has ever had."`
-	Bots      uint64            `json:"bots" doc:"Bots, link previews and prefetches, which are in no other figure."`
-	Visitors  uint64            `json:"visitors" doc:"An estimate of the different visitors."`
-	Days      []Day             `json:"days" nullable:"false" doc:"The UTC days that had visits, oldest first."`
+	Clicks   uint64 `json:"clicks" doc:"In the days that were asked for. With no from or to, all that it has ever had."`
+	Bots     uint64 `json:"bots" doc:"Bots, link previews and prefetches, which are in no other figure."`
+	Visitors uint64 `json:"visitors" doc:"An estimate of the different visitors."`
+	Days     []Day  `json:"days" nullable:"false" doc:"The UTC days that had visits, oldest first."`
+	Audience
+	Variants map[string]uint64 `json:"variants"`
+}
+
+// Audience is clicks by who made them.
+type Audience struct {
 	Referrers map[string]uint64 `json:"referrers" doc:"By host: the top 100, and direct and other."`
 	Countries map[string]uint64 `json:"countries"`
 	Devices   map[string]uint64 `json:"devices"`
 	Browsers  map[string]uint64 `json:"browsers"`
 	Systems   map[string]uint64 `json:"systems"`
-	Variants  map[string]uint64 `json:"variants"`
 }
 
 // Day is one day's visits.
@@ -30,7 +35,8 @@ type Overview struct {
 	Bots    uint64        `json:"bots"`
 	Created uint64        `json:"created"`
 	Days    []OverviewDay `json:"days" nullable:"false" doc:"The UTC days on which anything happened, oldest first."`
-	Top     []TopLink     `json:"top" nullable:"false"`
+	Audience
+	Top []TopLink `json:"top" nullable:"false"`
 }
 
 // OverviewDay is one day of many links.

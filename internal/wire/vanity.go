@@ -38,7 +38,7 @@ type Pending struct {
 
 // Source is where an environment's file is polled.
 type Source struct {
-	URL          string     `json:"url" doc:"Without a password or a query, which may be secret."`
+	URL          string     `json:"url" doc:"Without its password and its query, which may be secret."`
 	Poll         string     `json:"poll"`
 	Delay        *string    `json:"delay" doc:"Null if a change waits for a refresh."`
 	Failure      string     `json:"failure" doc:"Empty while all is well."`
