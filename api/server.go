@@ -84,7 +84,7 @@ func (quiet) Printf(string, ...any) {}
 
 // Serve returns when Close has been called, or the listener fails.
 func (s *Server) Serve(listener net.Listener) error {
-	if s.cfg.TLS != nil {
+	if listener = (lazyListener{listener}); s.cfg.TLS != nil {
 		listener = tls.NewListener(listener, s.cfg.TLS)
 	}
 	return s.http.Serve(listener)

@@ -75,7 +75,7 @@ func Counts(encoded []byte) iter.Seq[Count] {
 		for len(encoded) > 0 {
 			c := Count{Clicks: next(), credit: next()}
 			size := next()
-			if size == 0 || size > uint64(len(encoded)) {
+			if size == 0 || size > uint64(len(encoded)) || Dimension(encoded[0]) > Variant {
 				return
 			}
 			if c.Name, encoded = encoded[:size], encoded[size:]; !yield(c) {
@@ -97,6 +97,10 @@ func AppendCounts(dst []byte, counts []Count) []byte {
 			summed = append(summed, c)
 		}
 	}
+	return appendSorted(dst, summed)
+}
+
+func appendSorted(dst []byte, summed []Count) []byte {
 	for len(summed) > 0 {
 		n := 1
 		for n < len(summed) && summed[n].Dimension() == summed[0].Dimension() {
@@ -138,9 +142,9 @@ func MergeCounts(a, b []byte) []byte {
 	if len(a) == 0 || len(b) == 0 {
 		return slices.Concat(a, b)
 	}
-	var room [2][12]Count
-	var floors [2][256]uint64
+	var room [3][12]Count
 	sides := [2][]Count{room[0][:0], room[1][:0]}
+	var floors [2][Variant + 1]uint64
 	for i, encoded := range [2][]byte{a, b} {
 		for c := range Counts(encoded) {
 			if sides[i] = append(sides[i], c); c.isOther() {
@@ -148,16 +152,22 @@ func MergeCounts(a, b []byte) []byte {
 			}
 		}
 	}
-	for i, side := range sides {
-		for j, c := range side {
-			if floor := floors[1-i][c.Dimension()]; floor > 0 {
-				if _, shared := slices.BinarySearchFunc(sides[1-i], c, byName); !shared {
-					side[j].credit += floor
-				}
-			}
+	merged := room[2][:0]
+	for len(sides[0])+len(sides[1]) > 0 {
+		order := len(sides[1]) - len(sides[0])
+		if len(sides[0]) > 0 && len(sides[1]) > 0 {
+			order = byName(sides[0][0], sides[1][0])
 		}
+		from := min(max(order, 0), 1)
+		c := sides[from][0]
+		if sides[from] = sides[from][1:]; order == 0 {
+			c.Clicks, c.credit, sides[1] = c.Clicks+sides[1][0].Clicks, c.credit+sides[1][0].credit, sides[1][1:]
+		} else {
+			c.credit += floors[1-from][c.Dimension()]
+		}
+		merged = append(merged, c)
 	}
-	return AppendCounts(make([]byte, 0, max(len(a), len(b))+16), append(sides[0], sides[1]...))
+	return appendSorted(make([]byte, 0, max(len(a), len(b))+16), merged)
 }
 
 // Pile gathers the counts of many days, to be added to a stored list in one go.

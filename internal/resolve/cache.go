@@ -6,6 +6,7 @@
 package resolve
 
 import (
+	"hash/maphash"
 	"sync/atomic"
 	"time"
 	"unsafe"
@@ -27,8 +28,10 @@ const (
 // Resolver answers one node's reads.
 type Resolver struct {
 	cluster Cluster
-	cache   *otter.Cache[string, *Target]
-	began   time.Time
+	cache   *otter.Cache[uint64, *Target]
+	// The cache is keyed by a hash, which spares a hit one read of memory. An entry has its key, to tell a collision.
+	seed  maphash.Seed
+	began time.Time
 	// epochs lapse a whole shard's entries. The cache's own InvalidateAll would miss loads under way.
 	epochs    [ring.Slots]atomic.Uint32
 	refreshes singleflight.Group
@@ -38,11 +41,11 @@ type Resolver struct {
 
 // New returns a resolver with an empty cache.
 func New(cluster Cluster) *Resolver {
-	return &Resolver{cluster: cluster, began: time.Now(), cache: otter.Must(&otter.Options[string, *Target]{
+	return &Resolver{cluster: cluster, began: time.Now(), seed: maphash.MakeSeed(), cache: otter.Must(&otter.Options[uint64, *Target]{
 		MaximumWeight: cacheBytes,
-		Weigher: func(key string, t *Target) (weight uint32) {
+		Weigher: func(_ uint64, t *Target) (weight uint32) {
 			for ; t != nil; t = t.next {
-				weight += uint32(entryOverhead + 3*len(key) + t.Redirect.Size() + 4*t.Personal.SizeVT())
+				weight += uint32(entryOverhead + max(2*len(t.Clicks.Key)+t.Redirect.Size(), nearText) + 4*t.Personal.SizeVT())
 			}
 			return weight
 		},
@@ -56,7 +59,7 @@ func (r *Resolver) Close() { r.cache.StopAllGoroutines() }
 func (r *Resolver) Size() uint64 { return r.cache.WeightedSize() }
 
 // LinksChanged forgets a key. A load that is under way is discarded and begun again.
-func (r *Resolver) LinksChanged(key []byte) { r.cache.Invalidate(string(key)) }
+func (r *Resolver) LinksChanged(key []byte) { r.cache.Invalidate(maphash.Bytes(r.seed, key)) }
 
 // ShardReplaced forgets a shard.
 func (r *Resolver) ShardReplaced(shard ring.Group) { r.epochs[shard].Add(1) }
@@ -64,7 +67,10 @@ func (r *Resolver) ShardReplaced(shard ring.Group) { r.epochs[shard].Add(1) }
 // Resolve returns the link that a visitor who arrived at now asks for, or
 // link.ErrNotFound. On a cache hit it allocates nothing. It keeps neither slice.
 func (r *Resolver) Resolve(key, code []byte, now time.Time) (*Target, error) {
-	cached, _ := r.cache.GetIfPresent(unsafe.String(unsafe.SliceData(key), len(key)))
+	cached, _ := r.cache.GetIfPresent(maphash.Bytes(r.seed, key))
+	if cached != nil && cached.Clicks.Key != string(key) {
+		cached = nil
+	}
 	if cached != nil && r.fresh(cached, now) {
 		if t := cached.find(code, now); t != nil {
 			return t, nil

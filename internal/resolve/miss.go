@@ -3,6 +3,7 @@ package resolve
 import (
 	"context"
 	"errors"
+	"hash/maphash"
 	"time"
 
 	"github.com/maypok86/otter/v2"
@@ -26,7 +27,10 @@ type Cluster interface {
 }
 
 // absent says that a replica that had applied this much had no live link under the key. Being an error, it is not cached.
-type absent uint64
+type absent struct {
+	key     string
+	applied uint64
+}
 
 func (absent) Error() string { return "no link on this replica" }
 
@@ -42,18 +46,20 @@ func (r *Resolver) miss(key string, code []byte, cached *Target, arrived time.Ti
 	if cached != nil {
 		first, err = r.refresh(key, request, cached)
 	} else {
-		first, err = r.cache.Get(context.Background(), key, otter.LoaderFunc[string, *Target](
-			func(context.Context, string) (*Target, error) { return r.load(key, request) }))
+		first, err = r.cache.Get(context.Background(), maphash.String(r.seed, key), otter.LoaderFunc[uint64, *Target](
+			func(context.Context, uint64) (*Target, error) { return r.load(key, request) }))
 	}
-	if t := first.find(code, arrived); t != nil {
+	if t := first.find(code, arrived); t != nil && t.Clicks.Key == key {
 		return t, nil
 	}
 
 	ctx, cancel := context.WithDeadline(context.Background(), arrived.Add(route.Patience))
 	defer cancel()
 	var seen absent
-	errors.As(err, &seen)
-	reply, err := r.confirm(ctx, request, uint64(seen))
+	if errors.As(err, &seen); seen.key != key {
+		seen.applied = 0
+	}
+	reply, err := r.confirm(ctx, request, seen.applied)
 	if err != nil {
 		return nil, err
 	}
@@ -71,10 +77,10 @@ func (r *Resolver) refresh(key string, request *pb.LookupRequest, old *Target) (
 		case errors.Is(err, errNoReplica):
 			return old, nil
 		case err == nil && t.until != 0:
-			r.cache.Set(key, t)
+			r.cache.Set(maphash.String(r.seed, key), t)
 		default:
 			// An entry that lasts may enter only through the cache's loader, which sees a change that races with it.
-			r.cache.Invalidate(key)
+			r.LinksChanged(request.Key)
 		}
 		return t, err
 	})
@@ -95,7 +101,7 @@ func (r *Resolver) load(key string, request *pb.LookupRequest) (*Target, error) 
 	}
 	t := newTargets(key, request.Shard, reply.Bucket)
 	if t == nil {
-		return nil, absent(reply.Applied)
+		return nil, absent{key, reply.Applied}
 	}
 	t.epoch, t.until = epoch, until
 	return t, nil

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"sync/atomic"
 	"time"
+	"unsafe"
 
 	"hopring/fsm"
 	"hopring/internal/clicks"
@@ -41,18 +42,34 @@ func newTargets(key string, shard ring.Group, bucket *pb.Bucket) (first *Target)
 		if l.Deleted {
 			continue
 		}
-		// One allocation, so that a hit touches few cache lines.
-		text := key + l.Code + link.Location(l)
+		entry, text := newEntry(key, l.Code, link.Location(l))
 		code := len(key) + len(l.Code)
-		first = &Target{
+		*entry = Target{
 			custom: l.Custom, shard: uint8(shard), next: first, startsAt: l.StartsAt,
 			Gone: l.Disabled || link.UsedUp(l), ExpiresAt: l.ExpiresAt, Status: link.Status(l), Redirect: link.NewRedirect(text[code:], !l.DropQuery),
 		}
+		first = entry
 		if first.Clicks = (clicks.Link{Key: text[:len(key)], Nonce: l.Nonce, Code: text[len(key):code]}); link.Personal(l) {
 			first.Personal = l
 		}
 	}
 	return first
+}
+
+// nearText is as much text as is kept right behind a target, where the processor fetches it unasked.
+const nearText = 320 - int(unsafe.Sizeof(Target{}))
+
+// newEntry returns an empty target and the parts joined, in one allocation if they fit.
+func newEntry(key, code, location string) (*Target, string) {
+	if len(key)+len(code)+len(location) > nearText {
+		return new(Target), key + code + location
+	}
+	entry := new(struct {
+		Target
+		text [nearText]byte
+	})
+	text := append(append(append(entry.text[:0], key...), code...), location...)
+	return &entry.Target, unsafe.String(&text[0], len(text))
 }
 
 // find is link.Find for targets. A link that has not started is not found, so that its 404 is confirmed like any other.

@@ -1,7 +1,10 @@
 package tally
 
 import (
+	"bytes"
 	"cmp"
+	"encoding/binary"
+	"slices"
 	"strings"
 
 	"github.com/cespare/xxhash/v2"
@@ -27,9 +30,8 @@ type journal struct {
 }
 
 type entry struct {
-	// previous is the last entry of the same chain before this one, or -1.
-	previous, kind int32
-	visitor        uint32
+	chain, kind int32
+	visitor     uint32
 }
 
 type linkDay struct {
@@ -41,7 +43,9 @@ type linkDay struct {
 type chain struct {
 	linkDay
 	hash uint64
-	last int32
+	// key is a copy, made while the link is in the processor's cache.
+	key   []byte
+	nonce uint32
 }
 
 // kind is what the clicks with the same traits have in common.
@@ -61,14 +65,14 @@ func (j *journal) full() bool {
 	return len(j.entries) >= maxEntries || len(j.chains) >= maxChains || j.traits >= maxTraits
 }
 
-func (j *journal) chain(e *clicks.Event) *chain {
+func (j *journal) chain(e *clicks.Event) int32 {
 	key := linkDay{e.Link, clicks.DayOf(e.At)}
 	i, known := j.chainOf[key]
 	if !known {
 		i = int32(len(j.chains))
-		j.chainOf[key], j.chains = i, append(j.chains, chain{key, xxhash.Sum64String(e.Link.Key) ^ uint64(e.Link.Nonce), -1})
+		j.chainOf[key], j.chains = i, append(j.chains, chain{key, xxhash.Sum64String(e.Link.Key) ^ uint64(e.Link.Nonce), []byte(e.Link.Key), e.Link.Nonce})
 	}
-	return &j.chains[i]
+	return i
 }
 
 func (j *journal) kind(traits clicks.Traits) int32 {
@@ -105,24 +109,58 @@ func classify(traits clicks.Traits) (k kind) {
 	return k
 }
 
-func (j *journal) add(c *chain, kind int32, visitor uint32) {
-	j.entries = append(j.entries, entry{c.last, kind, visitor})
-	c.last = int32(len(j.entries) - 1)
+// place is a chain's in the order in which they are sent.
+type place struct {
+	// start is how its key starts, which settles most comparisons.
+	start uint64
+	chain int32
 }
 
-// sum hands over each chain as a day, and empties the journal.
-func (j *journal) sum(take func(*clicks.Link, *pb.Day)) {
+// sorted returns the chains in order, and the entries by chain in that order, so that all later work walks memory forwards.
+func (j *journal) sorted() ([]place, []entry) {
+	order := make([]place, len(j.chains))
+	for i := range j.chains {
+		var start [8]byte
+		copy(start[:], j.chains[i].key)
+		order[i] = place{binary.BigEndian.Uint64(start[:]), int32(i)}
+	}
+	slices.SortFunc(order, func(p, q place) int {
+		if p.start != q.start {
+			return cmp.Compare(p.start, q.start)
+		}
+		a, b := &j.chains[p.chain], &j.chains[q.chain]
+		return cmp.Or(bytes.Compare(a.key, b.key), cmp.Compare(a.nonce, b.nonce))
+	})
+	next, entries := make([]int32, len(j.chains)), make([]entry, len(j.entries))
+	for _, e := range j.entries {
+		next[e.chain]++
+	}
+	var filled int32
+	for _, p := range order {
+		next[p.chain], filled = filled, filled+next[p.chain]
+	}
+	for _, e := range j.entries {
+		entries[next[e.chain]] = e
+		next[e.chain]++
+	}
+	return order, entries
+}
+
+// sum hands over each chain as a day, sorted by link, and empties the journal.
+func (j *journal) sum(take func(*chain, *pb.Day)) {
 	var (
 		kinds    []*kind
 		counts   []clicks.Count
 		visitors []uint32
 		encoded  []byte
 	)
-	for _, c := range j.chains {
+	order, entries := j.sorted()
+	for _, p := range order {
+		c := &j.chains[p.chain]
 		day := &pb.Day{Day: c.day}
 		kinds, counts, visitors = kinds[:0], counts[:0], visitors[:0]
-		for i := c.last; i >= 0; i = j.entries[i].previous {
-			k := &j.kinds[j.entries[i].kind]
+		for ; len(entries) > 0 && entries[0].chain == p.chain; entries = entries[1:] {
+			k := &j.kinds[entries[0].kind]
 			if k.Device == visitor.Bot {
 				day.Bots++
 				continue
@@ -133,7 +171,7 @@ func (j *journal) sum(take func(*clicks.Link, *pb.Day)) {
 			if k.seen++; k.seen == 1 {
 				kinds = append(kinds, k)
 			}
-			visitors = append(visitors, j.entries[i].visitor)
+			visitors = append(visitors, entries[0].visitor)
 		}
 		for _, k := range kinds {
 			for _, count := range k.counts {
@@ -145,7 +183,7 @@ func (j *journal) sum(take func(*clicks.Link, *pb.Day)) {
 		encoded = clicks.AppendCounts(encoded[:0], counts)
 		day.Counts = append([]byte(nil), encoded...)
 		clicks.AddVisitors(day, visitors)
-		take(c.link, day)
+		take(c, day)
 	}
 	// Starting small again would cost a busy node more than the memory costs a quiet one, which does let go of it.
 	if len(j.entries) < cap(j.entries)/16 {

@@ -4,9 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"maps"
 	"slices"
-	"strings"
 	"sync"
 
 	"hopring/fsm"
@@ -39,7 +37,7 @@ type holding struct{ days, bytes int }
 
 // lane is one shard's clicks. Its batches go one at a time, in order.
 type lane struct {
-	sums     map[clicks.Link]*pb.Clicks
+	sums     []*pb.Clicks
 	held     holding
 	sequence uint64
 	outbox   []*pb.Batch
@@ -69,37 +67,47 @@ func (s *sender) close(ctx context.Context) *pb.Outbox {
 	return unsent
 }
 
-func (s *sender) add(shard ring.Group, clicked *clicks.Link, day *pb.Day) {
-	l, id := &s.lanes[shard], clicks.Link{Key: clicked.Key, Nonce: clicked.Nonce}
-	sum := l.sums[id]
-	i := slices.IndexFunc(sum.GetDays(), func(d *pb.Day) bool { return d.Day == day.Day })
-	if i < 0 && s.held.days >= maxDays {
-		s.cfg.Buffer.Dropped.Add(day.Clicks + day.Bots)
-		return
-	}
-	if s.held.bytes >= maxDetail {
-		s.cfg.Buffer.Bare.Add(day.Clicks)
-		clicks.Strip(day)
-	}
-	if sum == nil {
-		if l.sums == nil {
-			l.sums = map[clicks.Link]*pb.Clicks{}
+func byLink(a, b *pb.Clicks) int {
+	return cmp.Or(bytes.Compare(a.Key, b.Key), cmp.Compare(a.Nonce, b.Nonce))
+}
+
+// add merges sorted sums, of one day each, into a lane.
+func (s *sender) add(l *lane, fresh []*pb.Clicks) {
+	old, merged := l.sums, make([]*pb.Clicks, 0, len(l.sums)+len(fresh))
+	for _, c := range fresh {
+		for len(old) > 0 && byLink(old[0], c) <= 0 {
+			merged, old = append(merged, old[0]), old[1:]
 		}
-		// The key shares its memory with a cache entry, which this must not keep alive.
-		id.Key, sum = strings.Clone(id.Key), &pb.Clicks{Key: []byte(id.Key), Nonce: id.Nonce}
-		l.sums[id] = sum
+		var sum *pb.Clicks
+		if n := len(merged); n > 0 && byLink(merged[n-1], c) == 0 {
+			sum = merged[n-1]
+		}
+		day := c.Days[0]
+		i := slices.IndexFunc(sum.GetDays(), func(d *pb.Day) bool { return d.Day == day.Day })
+		if i < 0 && s.held.days >= maxDays {
+			s.cfg.Buffer.Dropped.Add(day.Clicks + day.Bots)
+			continue
+		}
+		if s.held.bytes >= maxDetail {
+			s.cfg.Buffer.Bare.Add(day.Clicks)
+			clicks.Strip(day)
+		}
+		grown := holding{1, day.SizeVT()}
+		switch {
+		case sum == nil:
+			merged = append(merged, c)
+		case i < 0:
+			sum.Days = append(sum.Days, day)
+		default:
+			before := sum.Days[i].SizeVT()
+			clicks.Merge(sum.Days[i], day)
+			grown = holding{0, sum.Days[i].SizeVT() - before}
+		}
+		for _, h := range []*holding{&s.held, &l.held} {
+			h.days, h.bytes = h.days+grown.days, h.bytes+grown.bytes
+		}
 	}
-	grown := holding{1, day.SizeVT()}
-	if i < 0 {
-		sum.Days = append(sum.Days, day)
-	} else {
-		before := sum.Days[i].SizeVT()
-		clicks.Merge(sum.Days[i], day)
-		grown = holding{0, sum.Days[i].SizeVT() - before}
-	}
-	for _, h := range []*holding{&s.held, &l.held} {
-		h.days, h.bytes = h.days+grown.days, h.bytes+grown.bytes
-	}
+	l.sums = slices.Concat(merged, old)
 }
 
 // flush turns sums into batches. A lane that is still sending goes on summing instead, unless this is the last flush.
@@ -119,7 +127,7 @@ func (s *sender) flush(last bool) {
 }
 
 func (s *sender) seal(l *lane) {
-	sums := slices.SortedFunc(maps.Values(l.sums), func(a, b *pb.Clicks) int { return cmp.Or(bytes.Compare(a.Key, b.Key), cmp.Compare(a.Nonce, b.Nonce)) })
+	sums := l.sums
 	s.held = holding{s.held.days - l.held.days, s.held.bytes - l.held.bytes}
 	l.sums, l.held = nil, holding{}
 	for len(sums) > 0 {

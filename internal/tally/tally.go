@@ -103,8 +103,8 @@ func (t *Tally) read() {
 			copy(traits.Country(), country[:])
 		}
 		c, i := j.chain(e), j.kind(traits)
-		who := view.VisitorKey.Hash(visitor.Network(e.Address), j.kinds[i].agentHash, c.hash, &t.scratch)
-		if j.add(c, i, uint32(who)); t.cfg.Stream != nil {
+		who := view.VisitorKey.Hash(visitor.Network(e.Address), j.kinds[i].agentHash, j.chains[c].hash, &t.scratch)
+		if j.entries = append(j.entries, entry{c, i, uint32(who)}); t.cfg.Stream != nil {
 			lines = append(lines, line(view, e, &j.kinds[i], who))
 		}
 		if j.full() {
@@ -136,10 +136,14 @@ func (t *Tally) sum() {
 		return
 	}
 	w := &window{at: time.Now(), shards: make([]uint64, len(t.sender.lanes))}
-	t.journal.sum(func(l *clicks.Link, day *pb.Day) {
-		shard := ring.SlotOf([]byte(l.Key)).Shard(uint32(len(w.shards)))
-		w.add(shard, l, day)
-		t.sender.add(shard, l, day)
+	sums := make([][]*pb.Clicks, len(w.shards))
+	t.journal.sum(func(c *chain, day *pb.Day) {
+		shard := ring.SlotOf(c.key).Shard(uint32(len(w.shards)))
+		w.add(shard, c.link, day)
+		sums[shard] = append(sums[shard], &pb.Clicks{Key: c.key, Nonce: c.nonce, Days: []*pb.Day{day}})
 	})
+	for shard := range sums {
+		t.sender.add(&t.sender.lanes[shard], sums[shard])
+	}
 	t.hot.add(w)
 }

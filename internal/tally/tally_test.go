@@ -65,7 +65,7 @@ func TestWithoutAQuorumDetailGoesBeforeTotals(t *testing.T) {
 	tally := stuck()
 	const links = 2 * maxDetail / (16 << 10)
 	for i := range links {
-		tally.sender.add(0, &clicks.Link{Key: fmt.Sprint(i)}, &pb.Day{Day: 1, Clicks: 3, Sketch: make([]byte, 16<<10)})
+		tally.sender.add(&tally.sender.lanes[0], []*pb.Clicks{{Nonce: uint32(links - i), Days: []*pb.Day{{Day: 1, Clicks: 3, Sketch: make([]byte, 16<<10)}}}})
 	}
 	if sum, size := unsent(tally); sum.Clicks != 3*links || size > maxDetail+1<<20 || tally.cfg.Buffer.Bare.Load() < links || tally.cfg.Buffer.Dropped.Load() > 0 {
 		t.Errorf("%d clicks in %d bytes, %d of them bare", sum.Clicks, size, tally.cfg.Buffer.Bare.Load())
