@@ -66,8 +66,12 @@ func (e *exchange) vanityFile(name string) (*pb.VanityFile, error) {
 	return nil, problem(http.StatusNotFound, fmt.Sprintf("version %d does not exist, or is too far back to have been kept", number))
 }
 
-func (*Server) pull(ctx context.Context, in *EnvironmentPath) (*document, error) {
+// pull needs a quorum: what is pulled gets edited and pushed, and an old file would silently undo a release.
+func (s *Server) pull(ctx context.Context, in *EnvironmentPath) (_ *document, err error) {
 	e := exchangeOf(ctx)
+	if e.view, err = s.node.FreshView(ctx); err != nil {
+		return nil, err
+	}
 	env, err := e.environment(in.Environment)
 	if err != nil {
 		return nil, err

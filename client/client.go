@@ -6,6 +6,7 @@ package client
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -90,6 +91,8 @@ type call struct {
 	headers map[string]string
 	// once means that the request may be sent again only if it never left.
 	once bool
+	// limit, if set, takes the place of attemptLimit.
+	limit time.Duration
 	// read, if set, takes the place of the usual reading of an answer.
 	read func(*fasthttp.Response) error
 
@@ -133,7 +136,7 @@ func (c *Client) do(ctx context.Context, call *call) error {
 	}
 	return c.failover(ctx, func(base string) (bool, error) {
 		req.SetRequestURI(base + call.path)
-		deadline := time.Now().Add(attemptLimit)
+		deadline := time.Now().Add(cmp.Or(call.limit, attemptLimit))
 		if d, ok := ctx.Deadline(); ok && d.Before(deadline) {
 			deadline = d
 		}

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
+	"time"
 
 	"hopring/internal/wire"
 )
@@ -18,6 +19,11 @@ func (c *Client) Status(ctx context.Context) (*Status, error) {
 func (c *Client) Remove(ctx context.Context, name string, force, dryRun bool) (*Removal, error) {
 	query := url.Values{"force": {strconv.FormatBool(force)}, "dry_run": {strconv.FormatBool(dryRun)}}
 	return fetch[Removal](ctx, c, &call{method: http.MethodDelete, path: withQuery("/api/v1/cluster/nodes/"+url.PathEscape(name), query)})
+}
+
+// Verify compares the replicas of a group: a shard's number, or "control".
+func (c *Client) Verify(ctx context.Context, group string) (*Verification, error) {
+	return fetch[Verification](ctx, c, &call{method: http.MethodPost, path: "/api/v1/cluster/groups/" + url.PathEscape(group) + "/verify", limit: time.Hour})
 }
 
 // Settings lists the settings.

@@ -45,7 +45,9 @@ type (
 
 	Status  = wire.Status
 	Removal = wire.Removal
-	Setting = wire.Setting
+	// Verification is a group's replicas, compared.
+	Verification = wire.Verification
+	Setting      = wire.Setting
 )
 
 // Set returns a field with a value.

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"sync/atomic"
 
+	"google.golang.org/protobuf/proto"
+
 	"hopring/internal/link"
 	"hopring/internal/pb"
 	"hopring/ring"
@@ -35,7 +37,7 @@ func (c *Control) changed(t *txn) error {
 }
 
 func foundControl(t *txn, f *pb.Founding) {
-	t.put(rowCluster, nil, f.Cluster)
+	t.putCluster(f.Cluster)
 	t.putData(&pb.ControlData{Keys: f.Keys, Users: []*pb.User{f.Admin}})
 }
 
@@ -89,9 +91,16 @@ func editCluster[C any](t *txn, command C, rule func(*pb.Cluster, C) *pb.Result)
 	t.get(rowCluster, nil, cluster)
 	result := rule(cluster, command)
 	if result.Outcome == pb.Outcome_OUTCOME_DONE {
-		t.put(rowCluster, nil, cluster)
+		t.putCluster(cluster)
 	}
 	return result
+}
+
+// putCluster sorts the settings, which the quicker encoder does not, so that replicas are equal byte for byte.
+func (t *txn) putCluster(c *pb.Cluster) {
+	value, err := proto.MarshalOptions{Deterministic: true}.Marshal(c)
+	t.fail(err)
+	t.set(rowCluster, nil, value)
 }
 
 func refuse(format string, args ...any) *pb.Result {

@@ -36,6 +36,7 @@ type Machine struct {
 	mu sync.Mutex
 	// advanced, if anyone waits, is closed by the next change.
 	advanced chan struct{}
+	digests  []*digest
 }
 
 func (m *Machine) open(s *Store, g ring.Group, r rules) error {
@@ -134,11 +135,20 @@ type Entry struct {
 // A machine that cannot apply an entry must not go on, so a failure is fatal.
 func (m *Machine) Apply(entries []Entry) []*pb.Answer {
 	answers := make([]*pb.Answer, len(entries))
+	for i := 0; i < len(entries); {
+		i += m.applyTogether(entries[i:], answers[i:])
+	}
+	return answers
+}
+
+// applyTogether carries out entries in one transaction, which ends early at one that asks for a digest, and returns how many.
+func (m *Machine) applyTogether(entries []Entry, answers []*pb.Answer) (count int) {
 	before := m.Applied()
 	applied := &pb.Applied{Index: before.Index, Term: before.Term, Members: before.Members, MembersIndex: before.MembersIndex, Changed: before.Changed}
 	t := m.store.begin(m.group)
 	t.filter = m.filter
-	for i, e := range entries {
+	for ; count < len(entries) && !t.digest; count++ {
+		e := entries[count]
 		if e.Index <= applied.Index || t.err != nil {
 			continue
 		}
@@ -147,7 +157,7 @@ func (m *Machine) Apply(entries []Entry) []*pb.Answer {
 			applied.Members, applied.MembersIndex, applied.Changed = e.Members, e.Index, e.Index
 		}
 		if len(e.Batch) > 0 {
-			answers[i], applied.Changed = m.applyBatch(t, e), e.Index
+			answers[count], applied.Changed = m.applyBatch(t, e), e.Index
 		}
 	}
 	applied.Links = before.Links + uint64(t.links)
@@ -159,12 +169,15 @@ func (m *Machine) Apply(entries []Entry) []*pb.Answer {
 	if err == nil && t.wroteLinks {
 		err = m.tendFilter()
 	}
+	if err == nil && t.digest {
+		err = m.startDigest()
+	}
 	if err != nil {
 		m.store.env.Fatal(fmt.Errorf("%s cannot apply log entry %d: %w", ring.Name(m.group), applied.Index, err))
 	}
 	m.store.unsynced.Store(true)
 	m.advance(applied)
-	return answers
+	return count
 }
 
 func (m *Machine) applyBatch(t *txn, e Entry) *pb.Answer {
@@ -191,7 +204,9 @@ func (m *Machine) applyBatch(t *txn, e Entry) *pb.Answer {
 
 	answer := &pb.Answer{Sequence: b.Sequence, Index: e.Index, Results: make([]*pb.Result, len(b.Commands))}
 	for i, command := range b.Commands {
-		if answer.Results[i] = m.rules.run(t, command); answer.Results[i] == nil {
+		if command.GetDigest() {
+			answer.Results[i], t.digest = done, true
+		} else if answer.Results[i] = m.rules.run(t, command); answer.Results[i] == nil {
 			t.fail(errNewer)
 			return nil
 		}

@@ -61,12 +61,14 @@ func (f *fixture) clicks(code string) uint64 {
 	return reply.Clicks[0]
 }
 
-func (f *fixture) dump() []byte {
-	snapshot, err := f.Snapshot()
-	check(f.t, err)
+func (f *fixture) dump() []byte { return dump(f.t, &f.Machine) }
+
+func dump(t *testing.T, m *Machine) []byte {
+	snapshot, err := m.Snapshot()
+	check(t, err)
 	defer snapshot.Close()
 	var rows bytes.Buffer
-	check(f.t, snapshot.Stream(&rows))
+	check(t, snapshot.Stream(&rows))
 	return rows.Bytes()
 }
 

@@ -82,6 +82,8 @@ type txn struct {
 	batch *pebble.Batch
 	// wroteLinks is set by any write to a link's row.
 	wroteLinks bool
+	// digest is set by a command that asks for one.
+	digest bool
 	// written lists, in the control group, the rows that the view must read again; replaced means all.
 	written  []rowID
 	replaced bool

@@ -69,7 +69,7 @@ func kindBounds(g ring.Group, kind byte) *pebble.IterOptions {
 
 // Store is the state of all groups on one node.
 type Store struct {
-	db       *pebble.DB
+	db       *storage.DB
 	opts     *pebble.Options
 	env      storage.Env
 	incoming string
@@ -121,7 +121,7 @@ func (s *Store) Close() error {
 }
 
 // Sync makes all that has been applied durable.
-func (s *Store) Sync() error { return s.db.LogData(nil, pebble.Sync) }
+func (s *Store) Sync() error { return s.db.Sync() }
 
 func (s *Store) syncInBackground() {
 	ticker := time.NewTicker(syncEvery)

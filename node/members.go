@@ -102,10 +102,7 @@ func (n *Node) metStranger(stranger *peer.ForeignError) {
 		n.cfg.Log.Error("another cluster expects one of its members here, so this node has probably lost its disk and been started without --join; "+
 			"it answers 503. Empty its data folder and start it with --join", "join", stranger.Hello.Address)
 	}
-	n.doubted.Store(time.Now().UnixNano())
+	n.doubted.Set()
 }
 
-func (n *Node) inDoubt() bool {
-	at := n.doubted.Load()
-	return at != 0 && time.Since(time.Unix(0, at)) < doubtFor
-}
+func (n *Node) inDoubt() bool { return n.doubted.Age() < doubtFor }

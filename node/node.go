@@ -15,6 +15,7 @@ import (
 
 	"hopring/fsm"
 	"hopring/internal/clicks"
+	"hopring/internal/clock"
 	"hopring/internal/codes"
 	"hopring/internal/datadir"
 	"hopring/internal/enrol"
@@ -64,8 +65,8 @@ type Node struct {
 	// downSince holds when each member that is out of touch was last heard of.
 	downSince sync.Map
 	diskFree  atomic.Uint64
-	// doubted is when another cluster last came looking for a member here, in Unix nanoseconds.
-	doubted                   atomic.Int64
+	// doubted is when another cluster last came looking for a member here.
+	doubted                   clock.Mark
 	ready, draining, diskFull atomic.Bool
 	removed                   atomic.Bool
 
@@ -159,6 +160,7 @@ func (n *Node) openNetwork() error {
 	peer.Scan.Serve(n.network, n.serveScan)
 	peer.Stats.Serve(n.network, n.serveStats)
 	peer.Try.Serve(n.network, n.serveTry)
+	peer.Digest.Serve(n.network, n.serveDigest)
 	peer.Report.Serve(n.network, n.serveReport)
 	peer.Await.Serve(n.network, n.serveAwait)
 	n.network.ServeStream(peer.Export, n.serveExport)

@@ -153,13 +153,14 @@ func TestEveryRouteAgainstEveryCaller(t *testing.T) {
 		"PUT /api/v1/settings/{name}":   {adminsWrite, "200", "", `{"value": null}`},
 
 		// Those that an admin is let into, and then refused for what they ask.
-		"DELETE /api/v1/cluster/nodes/{name}": {adminsWrite, "409", "", ""},
-		"POST /api/v1/restores":               {adminsWrite, "409", "", `{"checksum": "` + strings.Repeat("0", 64) + `"}`},
-		"POST /api/v1/restores/{checksum}":    {adminsWrite, "422", "", "junk"},
-		"GET /api/v1/backup":                  {adminsWrite, "200", "", ""},
-		"GET /api/v1/cluster":                 {statuses: adminRead},
-		"GET /-/metrics":                      {statuses: adminRead},
-		"GET /-/profile":                      {statuses: adminRead, query: "?seconds=1"},
+		"POST /api/v1/cluster/groups/{group}/verify": {adminsWrite, "200", "", ""},
+		"DELETE /api/v1/cluster/nodes/{name}":        {adminsWrite, "409", "", ""},
+		"POST /api/v1/restores":                      {adminsWrite, "409", "", `{"checksum": "` + strings.Repeat("0", 64) + `"}`},
+		"POST /api/v1/restores/{checksum}":           {adminsWrite, "422", "", "junk"},
+		"GET /api/v1/backup":                         {adminsWrite, "200", "", ""},
+		"GET /api/v1/cluster":                        {statuses: adminRead},
+		"GET /-/metrics":                             {statuses: adminRead},
+		"GET /-/profile":                             {statuses: adminRead, query: "?seconds=1"},
 	}
 
 	routes := 0
@@ -204,7 +205,7 @@ func fill(root, owner caller, path string) (target string, unchanged func() bool
 		root.expect(http.StatusOK, "PUT "+prod+"/file", numbered(2))
 		root.expect(http.StatusOK, "PUT "+prod+"/file", numbered(3))
 		root.expect(http.StatusOK, "POST "+prod+"/promote", object{"from": "int", "after": "1h"})
-	case strings.Contains(path, "{version}"):
+	case strings.Contains(path, "{version}"), strings.Contains(path, "{group}"):
 		value = "1"
 	case strings.Contains(path, "{alias}"):
 		value = "owner"

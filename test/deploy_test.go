@@ -54,7 +54,7 @@ func TestRollingRestartBehindHAProxy(t *testing.T) {
 	}
 	environments := composeEnvironment(t, c)
 	start := func(n *rig.Node) {
-		n.Process = rig.Start(t, environments[n.Name], program, "serve", "--data", n.Data, "--listen", n.HTTP, "--peer", n.Peer)
+		n.Process = rig.Start(t, environments[n.Name], rig.Program, "serve", "--data", n.Data, "--listen", n.HTTP, "--peer", n.Peer)
 	}
 	for _, n := range c.Nodes {
 		start(n)

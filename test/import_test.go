@@ -106,7 +106,7 @@ func TestAnInterruptedCampaignIsFinished(t *testing.T) {
 		sheet = fmt.Appendf(sheet, "%d,https://example.com/offer\n", i%(rows/2))
 	}
 	path := write(t, "campaign.csv", string(sheet))
-	first := rig.Start(t, c.Env(c.Nodes...), program, "links", "import", path)
+	first := rig.Start(t, c.Env(c.Nodes...), rig.Program, "links", "import", path)
 	rig.Eventually(t, "some rows are in", func() error {
 		if len(decode[wire.Page[wire.Link]](t, admin(t, c, c.Nodes[1]).call("GET /urls?limit=1", nil).Body).Items) == 0 {
 			return errors.New(first.Log())

@@ -8,9 +8,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -19,43 +17,9 @@ import (
 	"hopring/test/rig"
 )
 
-// programVariable passes the built program to a test that runs itself again.
-const programVariable = "HOPRING_TEST_PROGRAM"
+func TestMain(m *testing.M) { rig.Main(m) }
 
-var (
-	program    = os.Getenv(programVariable)
-	buildFlags []string
-)
-
-func TestMain(m *testing.M) {
-	if program != "" {
-		os.Exit(m.Run())
-	}
-	dir, err := os.MkdirTemp("", "hopring-test")
-	if err != nil {
-		panic(err)
-	}
-	defer os.RemoveAll(dir)
-	program = filepath.Join(dir, "hopring")
-	build := exec.Command("go", append(append([]string{"build", "-o", program}, buildFlags...), "../cmd/cluster")...)
-	if out, err := build.CombinedOutput(); err != nil {
-		panic(fmt.Sprintf("%v\n%s", err, out))
-	}
-	// go test caches a result until a file that the test opened changes, and it cannot see the build open them.
-	_ = filepath.WalkDir("..", func(path string, entry os.DirEntry, _ error) error {
-		if entry.IsDir() && (entry.Name() == ".git" || entry.Name() == "node_modules" || strings.HasPrefix(entry.Name(), "hopring-")) {
-			return filepath.SkipDir
-		}
-		sources = append(sources, path)
-		return nil
-	})
-	m.Run()
-}
-
-var (
-	sources  []string
-	parallel sync.Map
-)
+var parallel sync.Map
 
 // inParallel is t.Parallel for a test that may have called it already. Most of these tests' time is spent waiting.
 func inParallel(t *testing.T) {
@@ -67,22 +31,7 @@ func inParallel(t *testing.T) {
 // newCluster returns a cluster with no nodes, whose logs are shown if the test fails.
 func newCluster(t *testing.T, flags ...string) *rig.Cluster {
 	inParallel(t)
-	for _, path := range sources {
-		_, _ = os.Stat(path)
-	}
-	c := rig.New(t, program, append([]string{"--drain", "0"}, flags...)...)
-	t.TempDir() // Its removal is registered now, so it runs after the cleanup below.
-	t.Cleanup(func() {
-		for _, n := range c.Nodes {
-			if n.Process == nil {
-				continue
-			}
-			if log := n.Log(); strings.Contains(log, "DATA RACE") || strings.Contains(log, "panic") || t.Failed() {
-				t.Errorf("%s logged:\n%s", n.Name, log)
-			}
-		}
-	})
-	return c
+	return rig.NewInTest(t, flags...)
 }
 
 // A bare transport, because a client would parse Location, and refuse some that browsers take.
@@ -215,6 +164,12 @@ func redirects(n *rig.Node, links map[string]string) error {
 		}
 	}
 	return nil
+}
+
+func needs(t *testing.T, program string) {
+	if _, err := exec.LookPath(program); err != nil {
+		t.Skipf("this test needs %s", program)
+	}
 }
 
 func must(t *testing.T, err error) {

@@ -150,7 +150,7 @@ func TestDev(t *testing.T) {
 		port += 3
 	}
 	start := func() (*rig.Process, [][]string) {
-		dev := rig.Start(t, nil, program, "dev", "--data", data, "--port", strconv.Itoa(port))
+		dev := rig.Start(t, nil, rig.Program, "dev", "--data", data, "--port", strconv.Itoa(port))
 		rig.Eventually(t, "dev is up", func() error {
 			if log := dev.Log(); !strings.Contains(log, "export HOPRING_URL") {
 				return errors.New(log)

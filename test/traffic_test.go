@@ -86,7 +86,7 @@ type harness struct {
 
 func startLoad(t *testing.T, c *rig.Cluster, urls ...string) harness {
 	t.Helper()
-	h := harness{t, rig.Start(t, []string{"HOPRING_KEY=" + c.Key}, program, "load", "--url", strings.Join(urls, ","),
+	h := harness{t, rig.Start(t, []string{"HOPRING_KEY=" + c.Key}, rig.Program, "load", "--url", strings.Join(urls, ","),
 		"--json", "--keep", "--links", "2000", "--distribution", "uniform", "--mix", "20:1", "--rate", "400", "--workers", "16", "--duration", "10m")}
 	rig.Eventually(t, "the load is running", func() error {
 		if log := h.Log(); !strings.Contains(log, "running…") {

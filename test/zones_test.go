@@ -4,10 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
-	"os"
-	"os/exec"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -46,71 +43,13 @@ func TestKillAZone(t *testing.T) {
 	load.finish()
 }
 
-const insideVariable = "HOPRING_TEST_INSIDE"
-
-// isolated runs the test again in a network namespace with no way out, and reports whether this is that run.
-func isolated(t *testing.T) bool {
-	if os.Getenv(insideVariable) != "" {
-		return true
-	}
-	inParallel(t)
-	needs(t, "unshare", "nsenter", "ip", "nft")
-	if exec.Command("unshare", "--net", "true").Run() != nil {
-		t.Skip("making a network namespace needs root")
-	}
-	again := exec.Command("unshare", "--net", os.Args[0], "-test.run=^"+t.Name()+"$", "-test.v")
-	again.Env = append(os.Environ(), insideVariable+"=1", programVariable+"="+program)
-	if out, err := again.CombinedOutput(); err != nil || !strings.Contains(string(out), "--- PASS: "+t.Name()) {
-		t.Fatalf("%v\n%s", err, out)
-	}
-	return false
-}
-
-func needs(t *testing.T, programs ...string) {
-	for _, name := range programs {
-		if _, err := exec.LookPath(name); err != nil {
-			t.Skipf("this test needs %s", name)
-		}
-	}
-}
-
-func shell(t *testing.T, format string, args ...any) {
-	t.Helper()
-	script := fmt.Sprintf(format, args...)
-	if out, err := exec.Command("sh", "-ec", script).CombinedOutput(); err != nil {
-		t.Fatalf("%s: %v\n%s", script, err, out)
-	}
-}
-
-// addZone adds two nodes on a network of their own, which this namespace routes to the others.
-func addZone(t *testing.T, c *rig.Cluster, zone string, subnet int) {
-	holder := rig.Start(t, nil, "unshare", "--net", "sh", "-c", "echo up; exec sleep 3600")
-	rig.Eventually(t, "the namespace exists", func() error {
-		if holder.Log() == "" {
-			return os.ErrNotExist
-		}
-		return nil
-	})
-	enter := []string{"nsenter", "--net", "--target", strconv.Itoa(holder.PID())}
-	shell(t, `echo 1 > /proc/sys/net/ipv4/ip_forward
-		ip link add zone%[1]s type veth peer name eth0 netns %[2]d
-		ip address add 10.0.%[3]d.1/24 dev zone%[1]s; ip link set zone%[1]s up
-		%[4]s sh -ec 'ip link set lo up; ip address add 10.0.%[3]d.2/24 dev eth0; ip link set eth0 up; ip route add default via 10.0.%[3]d.1'`,
-		zone, holder.PID(), subnet, strings.Join(enter, " "))
-	for i := range 2 {
-		n := c.Add(zone)
-		n.Prefix, n.HTTP, n.Peer = enter, fmt.Sprintf("10.0.%d.2:%d", subnet, 8080+i), fmt.Sprintf("10.0.%d.2:%d", subnet, 7946+i)
-	}
-}
-
 func TestCutOffAZone(t *testing.T) {
-	if !isolated(t) {
+	if inParallel(t); !rig.Isolated(t) {
 		return
 	}
-	shell(t, "ip link set lo up")
-	c := newCluster(t, "--log-level", "debug")
-	for i, zone := range []string{"a", "b", "c"} {
-		addZone(t, c, zone, i+1)
+	network, c := rig.NewNetwork(t), newCluster(t, "--log-level", "debug")
+	for _, zone := range "aabbcc" {
+		network.Place(c.Add(string(zone)))
 	}
 	c.Found()
 	cutOff, rest := c.Nodes[:2], c.Nodes[2:]
@@ -118,8 +57,7 @@ func TestCutOffAZone(t *testing.T) {
 	load, w := startLoad(t, c, rig.URLs(rest)...), startWriters(t, c, rest[0])
 	time.Sleep(time.Second) // What is promised is what had a second to spread.
 
-	shell(t, `nft 'add table inet cut; add chain inet cut forward { type filter hook forward priority 0; }'
-		nft add rule inet cut forward iifname zonea drop; nft add rule inet cut forward oifname zonea drop`)
+	heal := network.Drop(100, rig.BothWays(cutOff, rest))
 	cutAt := time.Now()
 	w.await(300)
 	later := w.stop()
@@ -148,7 +86,7 @@ func TestCutOffAZone(t *testing.T) {
 	time.Sleep(31 * time.Second)
 	found := func() int { return strings.Count(cutOff[0].Log(), "gossip found a node") }
 	before := found()
-	shell(t, "nft delete table inet cut")
+	heal()
 	rig.Eventually(t, "gossip heals", func() error {
 		if found() < before+len(rest) {
 			return fmt.Errorf("it has found %d", found()-before)

@@ -32,7 +32,7 @@ func main() {
 
 func newRoot() *cobra.Command {
 	root := group("hopring", "Short links, served by a cluster that replicates its own data",
-		devCommand(), serveCommand(), statusCommand(), probeCommand(), removeCommand(), backupCommand(), restoreCommand(),
+		devCommand(), serveCommand(), statusCommand(), probeCommand(), removeCommand(), verifyCommand(), backupCommand(), restoreCommand(),
 		linksCommand(), vanityCommand(), loginCommand(), usersCommand(), keysCommand(), domainsCommand(), blocklistCommand(),
 		settingsCommand(), loadCommand(), openAPICommand(), versionCommand())
 	root.Long = root.Short + ".\n\nEvery flag is also a variable: --data is HOPRING_DATA."

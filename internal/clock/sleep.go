@@ -1,4 +1,4 @@
-// Package clock lets a background job wait and still stop at once.
+// Package clock waits and measures time for background jobs.
 package clock
 
 import (

@@ -30,7 +30,7 @@ type replica struct {
 	*Group
 	name    string
 	address string
-	fs      *vfs.MemFS
+	fs      vfs.FS
 	shard   *fsm.Shard
 	// filter, if set, sees each Raft message first, and refuses it by returning an error.
 	filter atomic.Pointer[func(from string, m *pb.RaftMessage) error]
@@ -52,7 +52,7 @@ func check(t *testing.T, err error) {
 // testTuning takes away the timer that would hide a missing remedy.
 var testTuning = tuning{commitTimeout: time.Hour, trimEntries: 1 << 40, trimBytes: 1 << 40, minTrailing: 4, stuckAfter: lease}
 
-func openReplica(t *testing.T, name string, fs *vfs.MemFS, members *pb.Replicas) *replica {
+func openReplica(t *testing.T, name string, fs vfs.FS, members *pb.Replicas) *replica {
 	log, fatal := slog.New(slog.DiscardHandler), func(err error) { panic(err) }
 	env := storage.Env{FS: fs, Log: log, Fatal: fatal}
 	store, err := fsm.Open("state", env)

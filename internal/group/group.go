@@ -19,6 +19,7 @@ import (
 	"github.com/hashicorp/raft"
 
 	"hopring/fsm"
+	"hopring/internal/clock"
 	"hopring/internal/pb"
 	"hopring/internal/raftlog"
 	"hopring/ring"
@@ -59,13 +60,13 @@ type Group struct {
 	announce *time.Timer
 	// mismatched is set while the leader's entries do not fit onto this replica's log.
 	mismatched atomic.Bool
-	// stuckSince is when proposals began to be refused for a leadership transfer, in Unix nanoseconds.
-	stuckSince atomic.Int64
+	// stuckSince is when proposals began to be refused for a leadership transfer.
+	stuckSince clock.Mark
 	// appliedBytes counts what the log has gained since it was last cut.
 	appliedBytes atomic.Int64
 	// sending counts the snapshots on their way to followers; sent is when the last one ended.
 	sending atomic.Int32
-	sent    atomic.Int64
+	sent    clock.Mark
 	// installing admits one incoming snapshot at a time, and staged is that one.
 	installing sync.Mutex
 	staged     atomic.Pointer[incoming]

@@ -26,7 +26,7 @@ func (g *Group) maintain() {
 func (g *Group) trim(mark uint64) uint64 {
 	tuning, applied := g.host.tuning, g.Applied().Index
 	grown := applied >= mark+tuning.trimEntries || g.appliedBytes.Load() >= tuning.trimBytes
-	if !grown || g.sending.Load() > 0 || time.Since(time.Unix(0, g.sent.Load())) < catchUpGrace {
+	if !grown || g.sending.Load() > 0 || g.sent.Age() < catchUpGrace {
 		return mark
 	}
 	r := g.raft()
@@ -46,21 +46,20 @@ func (g *Group) trim(mark uint64) uint64 {
 // unstick restarts a Raft that goes on refusing proposals for a leadership
 // transfer. Stepping down in the middle of one can leave its flag set for good.
 func (g *Group) unstick() {
-	since := g.stuckSince.Load()
 	if !g.Leading() {
-		g.stuckSince.Store(0)
+		g.stuckSince.Clear()
 		return
 	}
-	if since == 0 {
+	if !g.stuckSince.IsSet() {
 		return
 	}
 	// The refusal may be an old one, with no proposal since.
-	if _, err := g.commit(g.ctx, nil); err == nil || time.Since(time.Unix(0, since)) < g.host.tuning.stuckAfter {
+	if _, err := g.commit(g.ctx, nil); err == nil || !g.stuckSince.IsSet() || g.stuckSince.Age() < g.host.tuning.stuckAfter {
 		return
 	}
 	g.log.Warn("restarting the replica: a leadership transfer never ended")
 	g.raft().stop()
-	g.stuckSince.Store(0)
+	g.stuckSince.Clear()
 	if err := g.start(); err != nil {
 		g.host.fatal(err)
 	}

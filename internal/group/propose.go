@@ -44,14 +44,16 @@ func (g *Group) commit(ctx context.Context, data []byte) (*pb.Answer, error) {
 	})
 	switch {
 	case errors.Is(err, raft.ErrLeadershipTransferInProgress):
-		g.stuckSince.CompareAndSwap(0, time.Now().UnixNano())
+		if !g.stuckSince.IsSet() {
+			g.stuckSince.Set()
+		}
 		return nil, ErrNotLeader
 	case errors.Is(err, raft.ErrNotLeader), errors.Is(err, raft.ErrLeadershipLost), errors.Is(err, raft.ErrRaftShutdown):
 		return nil, ErrNotLeader
 	case err != nil:
 		return nil, err
 	}
-	g.stuckSince.Store(0)
+	g.stuckSince.Clear()
 	if r.CurrentTerm() == term {
 		r.readable.Store(term)
 	}

@@ -34,7 +34,7 @@ func (t *transport) InstallSnapshot(id raft.ServerID, _ raft.ServerAddress, req 
 	g := t.group
 	g.sending.Add(1)
 	defer func() {
-		g.sent.Store(time.Now().UnixNano())
+		g.sent.Set()
 		g.sending.Add(-1)
 	}()
 	offer := &pb.RaftMessage{

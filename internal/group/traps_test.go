@@ -166,7 +166,7 @@ func TestTheLogIsCutOnlyUpToWhatIsDurable(t *testing.T) {
 	r.write(t, 30)
 	r.cutLog(t)
 	r.write(t, 2)
-	revived := openReplica(t, r.name, r.fs.CrashClone(vfs.CrashCloneCfg{}), nil)
+	revived := openReplica(t, r.name, r.fs.(*vfs.MemFS).CrashClone(vfs.CrashCloneCfg{}), nil)
 	revived.Campaign()
 	index, err := awaitLeader(t, revived).ReadIndex(t.Context(), Witness{})
 	check(t, err)

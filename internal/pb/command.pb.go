@@ -269,6 +269,7 @@ type Command struct {
 	//	*Command_ChangeBlocklist
 	//	*Command_Vanity
 	//	*Command_AdoptHosts
+	//	*Command_Digest
 	Op            isCommand_Op `protobuf_oneof:"op"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -554,6 +555,15 @@ func (x *Command) GetAdoptHosts() *AdoptHosts {
 	return nil
 }
 
+func (x *Command) GetDigest() bool {
+	if x != nil {
+		if x, ok := x.Op.(*Command_Digest); ok {
+			return x.Digest
+		}
+	}
+	return false
+}
+
 type isCommand_Op interface {
 	isCommand_Op()
 }
@@ -670,6 +680,11 @@ type Command_AdoptHosts struct {
 	AdoptHosts *AdoptHosts `protobuf:"bytes,50,opt,name=adopt_hosts,json=adoptHosts,proto3,oneof"`
 }
 
+type Command_Digest struct {
+	// For any group: every replica takes a checksum of its state after this entry.
+	Digest bool `protobuf:"varint,64,opt,name=digest,proto3,oneof"`
+}
+
 func (*Command_CreateLink) isCommand_Op() {}
 
 func (*Command_UpdateLink) isCommand_Op() {}
@@ -723,6 +738,8 @@ func (*Command_ChangeBlocklist) isCommand_Op() {}
 func (*Command_Vanity) isCommand_Op() {}
 
 func (*Command_AdoptHosts) isCommand_Op() {}
+
+func (*Command_Digest) isCommand_Op() {}
 
 type CreateLink struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -2407,7 +2424,7 @@ const file_command_proto_rawDesc = "" +
 	"\x04boot\x18\x03 \x01(\x04R\x04boot\x12\x1a\n" +
 	"\bsequence\x18\x04 \x01(\x04R\bsequence\x12\x14\n" +
 	"\x05floor\x18\x05 \x01(\x04R\x05floor\x12,\n" +
-	"\bcommands\x18\x06 \x03(\v2\x10.hopring.CommandR\bcommands\"\xd9\n" +
+	"\bcommands\x18\x06 \x03(\v2\x10.hopring.CommandR\bcommands\"\xf3\n" +
 	"\n" +
 	"\aCommand\x126\n" +
 	"\vcreate_link\x18\x01 \x01(\v2\x13.hopring.CreateLinkH\x00R\n" +
@@ -2450,7 +2467,8 @@ const file_command_proto_rawDesc = "" +
 	"\x10change_blocklist\x180 \x01(\v2\x18.hopring.ChangeBlocklistH\x00R\x0fchangeBlocklist\x120\n" +
 	"\x06vanity\x181 \x01(\v2\x16.hopring.VanityCommandH\x00R\x06vanity\x126\n" +
 	"\vadopt_hosts\x182 \x01(\v2\x13.hopring.AdoptHostsH\x00R\n" +
-	"adoptHostsB\x04\n" +
+	"adoptHosts\x12\x18\n" +
+	"\x06digest\x18@ \x01(\bH\x00R\x06digestB\x04\n" +
 	"\x02op\"\x80\x01\n" +
 	"\n" +
 	"CreateLink\x12\x10\n" +
@@ -2771,6 +2789,7 @@ func file_command_proto_init() {
 		(*Command_ChangeBlocklist)(nil),
 		(*Command_Vanity)(nil),
 		(*Command_AdoptHosts)(nil),
+		(*Command_Digest)(nil),
 	}
 	file_command_proto_msgTypes[10].OneofWrappers = []any{}
 	file_command_proto_msgTypes[17].OneofWrappers = []any{}

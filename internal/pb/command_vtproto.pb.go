@@ -310,6 +310,15 @@ func (m *Command_AdoptHosts) CloneVT() isCommand_Op {
 	return r
 }
 
+func (m *Command_Digest) CloneVT() isCommand_Op {
+	if m == nil {
+		return (*Command_Digest)(nil)
+	}
+	r := new(Command_Digest)
+	r.Digest = m.Digest
+	return r
+}
+
 func (m *CreateLink) CloneVT() *CreateLink {
 	if m == nil {
 		return (*CreateLink)(nil)
@@ -1692,6 +1701,23 @@ func (this *Command_AdoptHosts) EqualVT(thatIface isCommand_Op) bool {
 		if !p.EqualVT(q) {
 			return false
 		}
+	}
+	return true
+}
+
+func (this *Command_Digest) EqualVT(thatIface isCommand_Op) bool {
+	that, ok := thatIface.(*Command_Digest)
+	if !ok {
+		return false
+	}
+	if this == that {
+		return true
+	}
+	if this == nil && that != nil || this != nil && that == nil {
+		return false
+	}
+	if this.Digest != that.Digest {
+		return false
 	}
 	return true
 }
@@ -3230,6 +3256,25 @@ func (m *Command_AdoptHosts) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
 		i--
 		dAtA[i] = 0x92
 	}
+	return len(dAtA) - i, nil
+}
+func (m *Command_Digest) MarshalToVT(dAtA []byte) (int, error) {
+	size := m.SizeVT()
+	return m.MarshalToSizedBufferVT(dAtA[:size])
+}
+
+func (m *Command_Digest) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
+	i := len(dAtA)
+	i--
+	if m.Digest {
+		dAtA[i] = 1
+	} else {
+		dAtA[i] = 0
+	}
+	i--
+	dAtA[i] = 0x4
+	i--
+	dAtA[i] = 0x80
 	return len(dAtA) - i, nil
 }
 func (m *CreateLink) MarshalVT() (dAtA []byte, err error) {
@@ -5199,6 +5244,15 @@ func (m *Command_AdoptHosts) SizeVT() (n int) {
 	}
 	return n
 }
+func (m *Command_Digest) SizeVT() (n int) {
+	if m == nil {
+		return 0
+	}
+	var l int
+	_ = l
+	n += 3
+	return n
+}
 func (m *CreateLink) SizeVT() (n int) {
 	if m == nil {
 		return 0
@@ -7127,6 +7181,27 @@ func (m *Command) UnmarshalVT(dAtA []byte) error {
 				m.Op = &Command_AdoptHosts{AdoptHosts: v}
 			}
 			iNdEx = postIndex
+		case 64:
+			if wireType != 0 {
+				return fmt.Errorf("proto: wrong wireType = %d for field Digest", wireType)
+			}
+			var v int
+			for shift := uint(0); ; shift += 7 {
+				if shift >= 64 {
+					return protohelpers.ErrIntOverflow
+				}
+				if iNdEx >= l {
+					return io.ErrUnexpectedEOF
+				}
+				b := dAtA[iNdEx]
+				iNdEx++
+				v |= int(b&0x7F) << shift
+				if b < 0x80 {
+					break
+				}
+			}
+			b := bool(v != 0)
+			m.Op = &Command_Digest{Digest: b}
 		default:
 			iNdEx = preIndex
 			skippy, err := protohelpers.Skip(dAtA[iNdEx:])

@@ -979,6 +979,111 @@ func (x *TryRequest) GetCommands() []*Command {
 	return nil
 }
 
+// DigestRequest asks a replica for the checksum that a log entry had it take.
+type DigestRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Group         uint32                 `protobuf:"varint,1,opt,name=group,proto3" json:"group,omitempty"`
+	Index         uint64                 `protobuf:"varint,2,opt,name=index,proto3" json:"index,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DigestRequest) Reset() {
+	*x = DigestRequest{}
+	mi := &file_peer_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DigestRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DigestRequest) ProtoMessage() {}
+
+func (x *DigestRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_peer_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DigestRequest.ProtoReflect.Descriptor instead.
+func (*DigestRequest) Descriptor() ([]byte, []int) {
+	return file_peer_proto_rawDescGZIP(), []int{12}
+}
+
+func (x *DigestRequest) GetGroup() uint32 {
+	if x != nil {
+		return x.Group
+	}
+	return 0
+}
+
+func (x *DigestRequest) GetIndex() uint64 {
+	if x != nil {
+		return x.Index
+	}
+	return 0
+}
+
+type DigestReply struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Checksum      []byte                 `protobuf:"bytes,1,opt,name=checksum,proto3" json:"checksum,omitempty"`
+	Applied       *Applied               `protobuf:"bytes,2,opt,name=applied,proto3" json:"applied,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DigestReply) Reset() {
+	*x = DigestReply{}
+	mi := &file_peer_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DigestReply) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DigestReply) ProtoMessage() {}
+
+func (x *DigestReply) ProtoReflect() protoreflect.Message {
+	mi := &file_peer_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DigestReply.ProtoReflect.Descriptor instead.
+func (*DigestReply) Descriptor() ([]byte, []int) {
+	return file_peer_proto_rawDescGZIP(), []int{13}
+}
+
+func (x *DigestReply) GetChecksum() []byte {
+	if x != nil {
+		return x.Checksum
+	}
+	return nil
+}
+
+func (x *DigestReply) GetApplied() *Applied {
+	if x != nil {
+		return x.Applied
+	}
+	return nil
+}
+
 // Report is one node's view of the groups that it holds.
 type Report struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
@@ -993,7 +1098,7 @@ type Report struct {
 
 func (x *Report) Reset() {
 	*x = Report{}
-	mi := &file_peer_proto_msgTypes[12]
+	mi := &file_peer_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1005,7 +1110,7 @@ func (x *Report) String() string {
 func (*Report) ProtoMessage() {}
 
 func (x *Report) ProtoReflect() protoreflect.Message {
-	mi := &file_peer_proto_msgTypes[12]
+	mi := &file_peer_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1018,7 +1123,7 @@ func (x *Report) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Report.ProtoReflect.Descriptor instead.
 func (*Report) Descriptor() ([]byte, []int) {
-	return file_peer_proto_rawDescGZIP(), []int{12}
+	return file_peer_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Report) GetGroups() []*GroupReport {
@@ -1067,7 +1172,7 @@ type GroupReport struct {
 
 func (x *GroupReport) Reset() {
 	*x = GroupReport{}
-	mi := &file_peer_proto_msgTypes[13]
+	mi := &file_peer_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1079,7 +1184,7 @@ func (x *GroupReport) String() string {
 func (*GroupReport) ProtoMessage() {}
 
 func (x *GroupReport) ProtoReflect() protoreflect.Message {
-	mi := &file_peer_proto_msgTypes[13]
+	mi := &file_peer_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1092,7 +1197,7 @@ func (x *GroupReport) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GroupReport.ProtoReflect.Descriptor instead.
 func (*GroupReport) Descriptor() ([]byte, []int) {
-	return file_peer_proto_rawDescGZIP(), []int{13}
+	return file_peer_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *GroupReport) GetGroup() uint32 {
@@ -1164,7 +1269,7 @@ type Introduction struct {
 
 func (x *Introduction) Reset() {
 	*x = Introduction{}
-	mi := &file_peer_proto_msgTypes[14]
+	mi := &file_peer_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1176,7 +1281,7 @@ func (x *Introduction) String() string {
 func (*Introduction) ProtoMessage() {}
 
 func (x *Introduction) ProtoReflect() protoreflect.Message {
-	mi := &file_peer_proto_msgTypes[14]
+	mi := &file_peer_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1189,7 +1294,7 @@ func (x *Introduction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Introduction.ProtoReflect.Descriptor instead.
 func (*Introduction) Descriptor() ([]byte, []int) {
-	return file_peer_proto_rawDescGZIP(), []int{14}
+	return file_peer_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Introduction) GetMember() *Member {
@@ -1260,7 +1365,7 @@ type Meeting struct {
 
 func (x *Meeting) Reset() {
 	*x = Meeting{}
-	mi := &file_peer_proto_msgTypes[15]
+	mi := &file_peer_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1272,7 +1377,7 @@ func (x *Meeting) String() string {
 func (*Meeting) ProtoMessage() {}
 
 func (x *Meeting) ProtoReflect() protoreflect.Message {
-	mi := &file_peer_proto_msgTypes[15]
+	mi := &file_peer_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1285,7 +1390,7 @@ func (x *Meeting) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Meeting.ProtoReflect.Descriptor instead.
 func (*Meeting) Descriptor() ([]byte, []int) {
-	return file_peer_proto_rawDescGZIP(), []int{15}
+	return file_peer_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Meeting) GetIntroduction() *Introduction {
@@ -1340,7 +1445,7 @@ type AwaitRequest struct {
 
 func (x *AwaitRequest) Reset() {
 	*x = AwaitRequest{}
-	mi := &file_peer_proto_msgTypes[16]
+	mi := &file_peer_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1352,7 +1457,7 @@ func (x *AwaitRequest) String() string {
 func (*AwaitRequest) ProtoMessage() {}
 
 func (x *AwaitRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_peer_proto_msgTypes[16]
+	mi := &file_peer_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1365,7 +1470,7 @@ func (x *AwaitRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AwaitRequest.ProtoReflect.Descriptor instead.
 func (*AwaitRequest) Descriptor() ([]byte, []int) {
-	return file_peer_proto_rawDescGZIP(), []int{16}
+	return file_peer_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *AwaitRequest) GetIndex() uint64 {
@@ -1386,7 +1491,7 @@ type ExportRequest struct {
 
 func (x *ExportRequest) Reset() {
 	*x = ExportRequest{}
-	mi := &file_peer_proto_msgTypes[17]
+	mi := &file_peer_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1398,7 +1503,7 @@ func (x *ExportRequest) String() string {
 func (*ExportRequest) ProtoMessage() {}
 
 func (x *ExportRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_peer_proto_msgTypes[17]
+	mi := &file_peer_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1411,7 +1516,7 @@ func (x *ExportRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExportRequest.ProtoReflect.Descriptor instead.
 func (*ExportRequest) Descriptor() ([]byte, []int) {
-	return file_peer_proto_rawDescGZIP(), []int{17}
+	return file_peer_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *ExportRequest) GetShard() uint32 {
@@ -1446,7 +1551,7 @@ type Identity struct {
 
 func (x *Identity) Reset() {
 	*x = Identity{}
-	mi := &file_peer_proto_msgTypes[18]
+	mi := &file_peer_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1458,7 +1563,7 @@ func (x *Identity) String() string {
 func (*Identity) ProtoMessage() {}
 
 func (x *Identity) ProtoReflect() protoreflect.Message {
-	mi := &file_peer_proto_msgTypes[18]
+	mi := &file_peer_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1471,7 +1576,7 @@ func (x *Identity) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Identity.ProtoReflect.Descriptor instead.
 func (*Identity) Descriptor() ([]byte, []int) {
-	return file_peer_proto_rawDescGZIP(), []int{18}
+	return file_peer_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *Identity) GetFormat() uint32 {
@@ -1611,7 +1716,13 @@ const file_peer_proto_rawDesc = "" +
 	"TryRequest\x12\x14\n" +
 	"\x05shard\x18\x01 \x01(\rR\x05shard\x12\x1b\n" +
 	"\tmin_index\x18\x02 \x01(\x04R\bminIndex\x12,\n" +
-	"\bcommands\x18\x03 \x03(\v2\x10.hopring.CommandR\bcommands\"\x8e\x01\n" +
+	"\bcommands\x18\x03 \x03(\v2\x10.hopring.CommandR\bcommands\";\n" +
+	"\rDigestRequest\x12\x14\n" +
+	"\x05group\x18\x01 \x01(\rR\x05group\x12\x14\n" +
+	"\x05index\x18\x02 \x01(\x04R\x05index\"U\n" +
+	"\vDigestReply\x12\x1a\n" +
+	"\bchecksum\x18\x01 \x01(\fR\bchecksum\x12*\n" +
+	"\aapplied\x18\x02 \x01(\v2\x10.hopring.AppliedR\aapplied\"\x8e\x01\n" +
 	"\x06Report\x12,\n" +
 	"\x06groups\x18\x01 \x03(\v2\x14.hopring.GroupReportR\x06groups\x12\x1c\n" +
 	"\treachable\x18\x02 \x03(\tR\treachable\x12\x1b\n" +
@@ -1668,7 +1779,7 @@ func file_peer_proto_rawDescGZIP() []byte {
 }
 
 var file_peer_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_peer_proto_msgTypes = make([]protoimpl.MessageInfo, 19)
+var file_peer_proto_msgTypes = make([]protoimpl.MessageInfo, 21)
 var file_peer_proto_goTypes = []any{
 	(RaftMessage_Kind)(0), // 0: hopring.RaftMessage.Kind
 	(*Empty)(nil),         // 1: hopring.Empty
@@ -1683,44 +1794,47 @@ var file_peer_proto_goTypes = []any{
 	(*ScanReply)(nil),     // 10: hopring.ScanReply
 	(*Found)(nil),         // 11: hopring.Found
 	(*TryRequest)(nil),    // 12: hopring.TryRequest
-	(*Report)(nil),        // 13: hopring.Report
-	(*GroupReport)(nil),   // 14: hopring.GroupReport
-	(*Introduction)(nil),  // 15: hopring.Introduction
-	(*Meeting)(nil),       // 16: hopring.Meeting
-	(*AwaitRequest)(nil),  // 17: hopring.AwaitRequest
-	(*ExportRequest)(nil), // 18: hopring.ExportRequest
-	(*Identity)(nil),      // 19: hopring.Identity
-	(*Answer)(nil),        // 20: hopring.Answer
-	(*Bucket)(nil),        // 21: hopring.Bucket
-	(*History)(nil),       // 22: hopring.History
-	(*Filter)(nil),        // 23: hopring.Filter
-	(*Link)(nil),          // 24: hopring.Link
-	(*Command)(nil),       // 25: hopring.Command
-	(*Applied)(nil),       // 26: hopring.Applied
-	(*Member)(nil),        // 27: hopring.Member
-	(*Founding)(nil),      // 28: hopring.Founding
+	(*DigestRequest)(nil), // 13: hopring.DigestRequest
+	(*DigestReply)(nil),   // 14: hopring.DigestReply
+	(*Report)(nil),        // 15: hopring.Report
+	(*GroupReport)(nil),   // 16: hopring.GroupReport
+	(*Introduction)(nil),  // 17: hopring.Introduction
+	(*Meeting)(nil),       // 18: hopring.Meeting
+	(*AwaitRequest)(nil),  // 19: hopring.AwaitRequest
+	(*ExportRequest)(nil), // 20: hopring.ExportRequest
+	(*Identity)(nil),      // 21: hopring.Identity
+	(*Answer)(nil),        // 22: hopring.Answer
+	(*Bucket)(nil),        // 23: hopring.Bucket
+	(*History)(nil),       // 24: hopring.History
+	(*Filter)(nil),        // 25: hopring.Filter
+	(*Link)(nil),          // 26: hopring.Link
+	(*Command)(nil),       // 27: hopring.Command
+	(*Applied)(nil),       // 28: hopring.Applied
+	(*Member)(nil),        // 29: hopring.Member
+	(*Founding)(nil),      // 30: hopring.Founding
 }
 var file_peer_proto_depIdxs = []int32{
 	0,  // 0: hopring.RaftMessage.kind:type_name -> hopring.RaftMessage.Kind
 	4,  // 1: hopring.RaftMessage.entries:type_name -> hopring.LogEntry
-	20, // 2: hopring.LeaderReply.answer:type_name -> hopring.Answer
-	21, // 3: hopring.LookupReply.bucket:type_name -> hopring.Bucket
-	22, // 4: hopring.LookupReply.histories:type_name -> hopring.History
-	23, // 5: hopring.ScanRequest.filter:type_name -> hopring.Filter
+	22, // 2: hopring.LeaderReply.answer:type_name -> hopring.Answer
+	23, // 3: hopring.LookupReply.bucket:type_name -> hopring.Bucket
+	24, // 4: hopring.LookupReply.histories:type_name -> hopring.History
+	25, // 5: hopring.ScanRequest.filter:type_name -> hopring.Filter
 	11, // 6: hopring.ScanReply.links:type_name -> hopring.Found
-	24, // 7: hopring.Found.link:type_name -> hopring.Link
-	25, // 8: hopring.TryRequest.commands:type_name -> hopring.Command
-	14, // 9: hopring.Report.groups:type_name -> hopring.GroupReport
-	26, // 10: hopring.GroupReport.applied:type_name -> hopring.Applied
-	27, // 11: hopring.Introduction.member:type_name -> hopring.Member
-	28, // 12: hopring.Introduction.founding:type_name -> hopring.Founding
-	15, // 13: hopring.Meeting.introduction:type_name -> hopring.Introduction
-	28, // 14: hopring.Identity.founding:type_name -> hopring.Founding
-	15, // [15:15] is the sub-list for method output_type
-	15, // [15:15] is the sub-list for method input_type
-	15, // [15:15] is the sub-list for extension type_name
-	15, // [15:15] is the sub-list for extension extendee
-	0,  // [0:15] is the sub-list for field type_name
+	26, // 7: hopring.Found.link:type_name -> hopring.Link
+	27, // 8: hopring.TryRequest.commands:type_name -> hopring.Command
+	28, // 9: hopring.DigestReply.applied:type_name -> hopring.Applied
+	16, // 10: hopring.Report.groups:type_name -> hopring.GroupReport
+	28, // 11: hopring.GroupReport.applied:type_name -> hopring.Applied
+	29, // 12: hopring.Introduction.member:type_name -> hopring.Member
+	30, // 13: hopring.Introduction.founding:type_name -> hopring.Founding
+	17, // 14: hopring.Meeting.introduction:type_name -> hopring.Introduction
+	30, // 15: hopring.Identity.founding:type_name -> hopring.Founding
+	16, // [16:16] is the sub-list for method output_type
+	16, // [16:16] is the sub-list for method input_type
+	16, // [16:16] is the sub-list for extension type_name
+	16, // [16:16] is the sub-list for extension extendee
+	0,  // [0:16] is the sub-list for field type_name
 }
 
 func init() { file_peer_proto_init() }
@@ -1737,7 +1851,7 @@ func file_peer_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_peer_proto_rawDesc), len(file_peer_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   19,
+			NumMessages:   21,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

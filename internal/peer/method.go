@@ -18,6 +18,7 @@ var (
 	Stats  = Method[pb.StatsRequest, pb.StatsReply, *pb.StatsRequest, *pb.StatsReply]{14}
 	Hot    = Method[pb.Empty, pb.Hot, *pb.Empty, *pb.Hot]{15}
 	Try    = Method[pb.TryRequest, pb.Answer, *pb.TryRequest, *pb.Answer]{16}
+	Digest = Method[pb.DigestRequest, pb.DigestReply, *pb.DigestRequest, *pb.DigestReply]{17}
 )
 
 type pointer[T any] interface {

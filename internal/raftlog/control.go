@@ -1,11 +1,17 @@
 package raftlog
 
 import (
+	"errors"
 	"fmt"
+	"runtime/debug"
+	"syscall"
 	"time"
 
 	raftboltdb "github.com/hashicorp/raft-boltdb/v2"
 	"go.etcd.io/bbolt"
+	bolterrors "go.etcd.io/bbolt/errors"
+
+	"hopring/internal/storage"
 )
 
 // Control is the control group's log. It has a file to itself, so that a
@@ -16,17 +22,30 @@ type Control struct {
 }
 
 // OpenControl opens the control group's log in the file at path.
-func OpenControl(path string) (*Control, error) {
+func OpenControl(path string) (_ *Control, err error) {
+	// Bolt trusts its pages, so a damaged one shows as a panic or a wild read of the mapped file.
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = storage.Damaged(path, fmt.Errorf("%v", cause))
+		}
+	}()
 	bolt, err := raftboltdb.New(raftboltdb.Options{
 		Path: path,
 		// Without a timeout, a file that is locked is waited on for ever.
 		BoltOptions:             &bbolt.Options{Timeout: time.Second},
 		MsgpackUseNewTimeFormat: true,
 	})
-	if err != nil {
+	if errors.As(err, new(syscall.Errno)) || errors.Is(err, bolterrors.ErrTimeout) {
 		return nil, fmt.Errorf("open %s: %w", path, err)
+	} else if err != nil {
+		return nil, storage.Damaged(path, err)
 	}
-	return &Control{withWholeVotes(bolt), bolt}, nil
+	log := checked{bolt}
+	if err := log.readAll(); err != nil {
+		return nil, errors.Join(storage.Damaged(path, err), bolt.Close())
+	}
+	return &Control{withWholeVotes(log), bolt}, nil
 }
 
 // Close closes the file.

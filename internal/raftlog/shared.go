@@ -30,7 +30,7 @@ type Store interface {
 }
 
 // Shared holds the logs of all shards in one database, so that one sync serves them all.
-type Shared struct{ db *pebble.DB }
+type Shared struct{ db *storage.DB }
 
 // OpenShared opens the shards' log in dir.
 func OpenShared(dir string, env storage.Env) (*Shared, error) {
@@ -69,7 +69,7 @@ func (s *Shared) Shard(shard ring.Group) (Store, error) {
 }
 
 type shardLog struct {
-	db    *pebble.DB
+	db    *storage.DB
 	shard byte
 
 	mu sync.Mutex
@@ -123,7 +123,7 @@ func (l *shardLog) StoreLogs(logs []*raft.Log) error {
 			return err
 		}
 	}
-	if err := batch.Commit(pebble.Sync); err != nil {
+	if err := errors.Join(batch.Commit(pebble.Sync), l.db.Witness()); err != nil {
 		return err
 	}
 	l.mu.Lock()
@@ -154,7 +154,7 @@ func (l *shardLog) DeleteRange(from, to uint64) error {
 }
 
 func (l *shardLog) Set(name, value []byte) error {
-	return l.db.Set(l.stableKey(name), value, pebble.Sync)
+	return errors.Join(l.db.Set(l.stableKey(name), value, pebble.NoSync), l.db.Sync())
 }
 
 func (l *shardLog) Get(name []byte) ([]byte, error) {

@@ -16,6 +16,8 @@ const (
 	voteCandidate = "LastVoteCand"
 )
 
+const currentTerm = "CurrentTerm"
+
 // disk is a log with room for a few named values.
 type disk interface {
 	raft.LogStore

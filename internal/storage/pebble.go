@@ -4,8 +4,11 @@
 package storage
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"log/slog"
+	"syscall"
 
 	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/vfs"
@@ -21,7 +24,7 @@ type Env struct {
 }
 
 // Open opens the database in dir, completing opts.
-func Open(dir string, env Env, opts *pebble.Options) (*pebble.DB, error) {
+func Open(dir string, env Env, opts *pebble.Options) (*DB, error) {
 	opts.FS = env.FS
 	// Pinned, because Pebble upgrades a folder to whatever is asked for and cannot go back.
 	opts.FormatMajorVersion = pebble.FormatValueSeparation
@@ -29,15 +32,32 @@ func Open(dir string, env Env, opts *pebble.Options) (*pebble.DB, error) {
 	opts.EventListener = &pebble.EventListener{
 		BackgroundError: func(err error) { env.Log.Error("storage fault", "folder", dir, "error", err) },
 		DataCorruption: func(info pebble.DataCorruptionInfo) {
-			env.Fatal(fmt.Errorf("%s is damaged (%w); start this node again on an empty folder with --join", info.Path, info.Details))
+			env.Fatal(Damaged(info.Path, info.Details))
 		},
 	}
 	opts.EnsureDefaults()
-	db, err := pebble.Open(dir, opts)
-	if err != nil {
+	db := &DB{fs: cmp.Or(env.FS, vfs.Default), dir: dir}
+	var err error
+	if db.DB, err = pebble.Open(dir, opts); err == nil {
+		if err = db.checkWitness(); err == nil {
+			err = db.Sync()
+		}
+		if err != nil {
+			_ = db.DB.Close()
+		}
+	}
+	// What the system did not refuse, Pebble did, for what it found in the files.
+	if errors.As(err, new(syscall.Errno)) && !pebble.IsCorruptionError(err) {
 		return nil, fmt.Errorf("open %s: %w", dir, err)
+	} else if err != nil {
+		return nil, Damaged(dir, err)
 	}
 	return db, nil
+}
+
+// Damaged tells the operator what to do about a file that cannot be trusted.
+func Damaged(path string, cause error) error {
+	return fmt.Errorf("%s is damaged (%w); start this node again on an empty folder with --join", path, cause)
 }
 
 type logger struct {

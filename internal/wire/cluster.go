@@ -72,6 +72,25 @@ type Move struct {
 	To    string `json:"to" doc:"Empty if the copy is given up."`
 }
 
+// ControlGroup names the control group where a shard would be given by its number.
+const ControlGroup = "control"
+
+// Verification is a group's replicas, compared at one point in its log.
+type Verification struct {
+	Group  string `json:"group"`
+	Index  uint64 `json:"index" doc:"The log entry after which they were compared."`
+	Equal  bool   `json:"equal" doc:"Every replica answered, with the same checksum."`
+	Copies []Copy `json:"copies" nullable:"false"`
+}
+
+// Copy is one replica's part in a verification.
+type Copy struct {
+	Node     string `json:"node"`
+	Checksum string `json:"checksum,omitempty" doc:"SHA-256 of all its rows."`
+	Links    uint64 `json:"links"`
+	Failure  string `json:"failure,omitempty" doc:"Why there is no checksum."`
+}
+
 // Setting is one live setting.
 type Setting struct {
 	Name    string `json:"name"`

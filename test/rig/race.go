@@ -1,6 +1,6 @@
 //go:build race
 
-package test
+package rig
 
 // The nodes are where races would be.
 func init() { buildFlags = []string{"-race"} }

@@ -1,0 +1,138 @@
+package group
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"github.com/cockroachdb/pebble/v2/vfs"
+	"github.com/cockroachdb/pebble/v2/vfs/errorfs"
+
+	"hopring/internal/pb"
+)
+
+// outage is a disk as a loss of power left it, and how many writes had been acknowledged by then.
+type outage struct {
+	fs       *vfs.MemFS
+	promised uint64
+}
+
+// powerCuts keeps what would be left of a disk at each of its syncs.
+type powerCuts struct {
+	promised atomic.Uint64
+	on       atomic.Bool
+
+	mu      sync.Mutex
+	outages []outage
+}
+
+func (p *powerCuts) watch(fs *vfs.MemFS) vfs.FS {
+	random := rand.New(rand.NewPCG(1, 1))
+	return errorfs.Wrap(fs, errorfs.InjectorFunc(func(op errorfs.Op) error {
+		if p.on.Load() && (op.Kind == errorfs.OpFileSync || op.Kind == errorfs.OpFileSyncData || op.Kind == errorfs.OpFileSyncTo) {
+			p.mu.Lock()
+			defer p.mu.Unlock()
+			// Of what was not synced, none may have reached the disk, or some, or all.
+			for _, percent := range []int{0, 50, 100} {
+				promised := p.promised.Load()
+				p.outages = append(p.outages, outage{fs.CrashClone(vfs.CrashCloneCfg{UnsyncedDataPercent: percent, RNG: random}), promised})
+			}
+		}
+		return nil
+	}))
+}
+
+func (p *powerCuts) all(t *testing.T) []outage {
+	p.on.Store(false)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if t.Logf("%d outages", len(p.outages)); len(p.outages) < 15 {
+		t.Fatal("the syncs went unseen")
+	}
+	return p.outages
+}
+
+func (r *replica) digest(t *testing.T, index uint64) *pb.DigestReply {
+	r.await(t, index)
+	digest, err := r.shard.Digest(t.Context(), index)
+	check(t, err)
+	return digest
+}
+
+// With one voter, nothing but its own disk can bring a write back.
+func TestPowerLossInAnAppendAnApplyOrATruncation(t *testing.T) {
+	t.Parallel()
+	var cuts powerCuts
+	r := openReplica(t, "n0", cuts.watch(vfs.NewCrashableMem()), &pb.Replicas{Voters: []string{"n0"}})
+	r.Campaign()
+	awaitLeader(t, r)
+	cuts.on.Store(true)
+	for round := range 3 {
+		for range 6 {
+			r.write(t, 1)
+			cuts.promised.Add(1)
+		}
+		if round == 0 {
+			check(t, r.shard.Sync())
+		} else {
+			r.cutLog(t)
+		}
+	}
+	r.write(t, 1)
+	for i, o := range cuts.all(t) {
+		revived := openReplica(t, "n0", o.fs, nil)
+		revived.Campaign()
+		awaitLeader(t, revived)
+		listed, err := revived.shard.Scan(&pb.ScanRequest{Filter: &pb.Filter{}, Limit: 100})
+		if links := revived.Applied().Links; err != nil || links < o.promised || links > o.promised+1 || len(listed.Links) != int(links) {
+			t.Errorf("outage %d: %d links were acknowledged; it counts %d and lists %d: %v", i, o.promised, links, len(listed.Links), err)
+		}
+		revived.stop()
+	}
+}
+
+func TestPowerLossInASnapshotInstall(t *testing.T) {
+	t.Parallel()
+	var cuts powerCuts
+	members := &pb.Replicas{Voters: []string{"n0"}, Readers: []string{"n1"}}
+	leader, disk := openReplica(t, "n0", vfs.NewMem(), members), cuts.watch(vfs.NewCrashableMem())
+	follower := openReplica(t, "n1", disk, members)
+	connect(leader, follower)
+	leader.Campaign()
+	awaitLeader(t, leader)
+	follower.await(t, leader.write(t, 5))
+	follower.stop()
+	leader.write(t, 30)
+	leader.cutLog(t)
+
+	follower = openReplica(t, "n1", disk, nil)
+	cuts.on.Store(true)
+	connect(leader, follower)
+	follower.await(t, leader.Applied().Index)
+	follower.await(t, leader.write(t, 1))
+	outages := cuts.all(t)
+	follower.stop()
+
+	seen := map[uint64]bool{}
+	for i, o := range outages {
+		revived := openReplica(t, "n1", o.fs, nil)
+		links := revived.Applied().Links
+		listed, err := revived.shard.Scan(&pb.ScanRequest{Filter: &pb.Filter{}, Limit: 100})
+		if seen[links] = true; err != nil || links != 5 && links < 35 || len(listed.Links) != int(links) {
+			t.Errorf("outage %d left neither the old state nor the new: it counts %d links and lists %d: %v", i, links, len(listed.GetLinks()), err)
+		}
+		connect(leader, revived)
+		revived.await(t, leader.write(t, 1))
+		ask, _ := (&pb.Batch{Sender: fmt.Sprint("verify", i), Commands: []*pb.Command{{Op: &pb.Command_Digest{Digest: true}}}}).MarshalVT()
+		answer, err := leader.Propose(t.Context(), ask, true)
+		if check(t, err); !revived.digest(t, answer.Index).EqualVT(leader.digest(t, answer.Index)) {
+			t.Errorf("outage %d: it caught up to another state than the leader's", i)
+		}
+		revived.stop()
+	}
+	if !seen[5] || !seen[35] {
+		t.Errorf("the outages were not on both sides of the install: %v", seen)
+	}
+}
