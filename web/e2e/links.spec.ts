@@ -161,6 +161,7 @@ test("the first page is small, and a long list draws only what is in view", asyn
       .getEntries()
       .reduce((sum, entry) => sum + ((entry as Partial<PerformanceResourceTiming>).encodedBodySize ?? 0), 0),
   );
+  console.log(`The first page loaded ${loaded} bytes.`);
   expect(loaded).toBeGreaterThan(50_000);
   expect(loaded).toBeLessThan(200_000);
 
@@ -173,6 +174,18 @@ test("the first page is small, and a long list draws only what is in view", asyn
     { timeout: 200_000 },
   );
   expect(await page.getByRole("listitem").count()).toBeLessThan(40);
+  // A shared machine's timings are too uneven to assert on.
+  const frames = await page.evaluate(async () => {
+    const lengths: number[] = [];
+    for (let before = await new Promise(requestAnimationFrame); lengths.length < 200;) {
+      scrollBy(0, -100);
+      const now = await new Promise(requestAnimationFrame);
+      lengths.push(Math.round(now - before));
+      before = now;
+    }
+    return lengths.sort((a, b) => a - b);
+  });
+  console.log(`Frames while scrolling: median ${String(frames[100])} ms, 95th percentile ${String(frames[190])} ms.`);
   await field(page, "Search").fill("CODE4242");
   await expect(page.getByRole("listitem")).toHaveCount(11);
   await field(page, "Search").fill("");

@@ -1,7 +1,8 @@
 import { QueryClientProvider, useQuery } from "@tanstack/react-query";
 import { Compass, Lock } from "lucide-react";
-import { lazy, Suspense, useState } from "react";
+import { lazy, Suspense, useEffect, useState } from "react";
 import { Redirect, Route, Router, Switch, useLocation } from "wouter";
+import { useSearch } from "wouter/use-browser-location";
 import { api, data } from "./api/client";
 import { Me, newQueryClient, useMe } from "./api/queries";
 import { signOut, useSession } from "./api/session";
@@ -16,14 +17,17 @@ import { Toasts } from "./ui/toast";
 
 const LinkPage = lazy(() => import("./links/LinkPage"));
 
+/** wouter decodes the query once before it parses it, which would turn a typed %20 into a space. */
+const useEscapedSearch = () => useSearch().replaceAll("%", "%25");
+
 export function App() {
   const session = useSession();
   return (
-    <Router base="/-/console">
+    <Router base="/-/console" searchHook={useEscapedSearch}>
       {/* Nothing that one user has loaded outlives them. */}
       <Queries key={session?.alias}>
         {session ? (
-          <SignedIn />
+          <SignedIn token={session.token} />
         ) : (
           <main className="gate">
             <title>Sign in · Hopring</title>
@@ -33,7 +37,7 @@ export function App() {
           </main>
         )}
         {session && !session.token && (
-          <Dialog title="Your session has ended" onClose={signOut} opaque>
+          <Dialog title="Your session has ended" onClose={signOut} gate>
             <SignIn again={session.alias} />
           </Dialog>
         )}
@@ -48,9 +52,14 @@ function Queries({ children }: { children: React.ReactNode }) {
   return <QueryClientProvider client={client}>{children}</QueryClientProvider>;
 }
 
-function SignedIn() {
+function SignedIn({ token }: { token: string | null }) {
   const me = useQuery({ queryKey: ["me"], queryFn: () => data(api.GET("/api/v1/me")) });
   const [location] = useLocation();
+  // The same user may come back with a key that can do more, or less.
+  const { refetch } = me;
+  useEffect(() => {
+    if (token) void refetch({ cancelRefetch: false });
+  }, [token, refetch]);
   return (
     <Loaded query={me}>
       {(user) => (

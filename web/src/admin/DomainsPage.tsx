@@ -1,6 +1,6 @@
 import { Pencil, Plus, Trash2 } from "lucide-react";
 import { useState } from "react";
-import { api, type Schema } from "../api/client";
+import { api, changed, type Schema } from "../api/client";
 import { useDomains, useMe } from "../api/queries";
 import { Button, IconButton } from "../ui/Button";
 import { FormDialog } from "../ui/Dialog";
@@ -20,7 +20,11 @@ export default function DomainsPage() {
       not_found_url: v.not_found_url || null,
       expired_url: v.expired_url || null,
     };
-    if (d) await api.PATCH("/api/v1/domains/{name}", { params: { path: { name: d.name } }, body });
+    if (d)
+      await api.PATCH("/api/v1/domains/{name}", {
+        params: { path: { name: d.name } },
+        body: changed<Schema["DomainFields"]>(d, body),
+      });
     else await api.POST("/api/v1/domains", { body: { ...body, name: v.name?.trim() ?? "" } });
     await domains.refetch();
   };

@@ -27,7 +27,7 @@ export default function KeysPage() {
   };
   const revoke = async (id: string) => {
     await api.DELETE("/api/v1/keys/{id}", { params: { path: { id } } });
-    setMade(undefined);
+    if (id === made?.id) setMade(undefined);
     void keys.refetch();
   };
   return (

@@ -2,7 +2,7 @@ import { useQueryClient } from "@tanstack/react-query";
 import { KeyRound, LockKeyhole, Pencil, Plus } from "lucide-react";
 import { useState } from "react";
 import { useLocation } from "wouter";
-import { api, data, type Schema } from "../api/client";
+import { api, changed, data, type Schema } from "../api/client";
 import { useMe, usePages } from "../api/queries";
 import { Button, IconButton } from "../ui/Button";
 import { FormDialog } from "../ui/Dialog";
@@ -93,7 +93,7 @@ function UserDialog({ user, onClose }: { user?: User; onClose: () => void }) {
     if (user)
       await api.PATCH("/api/v1/users/{alias}", {
         params: { path: { alias: user.alias } },
-        body: { role, disabled: !!v.disabled },
+        body: changed({ role: user.role, disabled: user.disabled }, { role, disabled: !!v.disabled }),
       });
     else await api.POST("/api/v1/users", { body: { alias: v.alias?.trim() ?? "", password: v.password, role } });
     void queries.invalidateQueries();

@@ -14,6 +14,17 @@ export class ApiError extends Error {
   }
 }
 
+/** A fault that the console has found by itself, to be shown beside a field like the API's. */
+export const invalid = (field: string, message: string) =>
+  new ApiError(422, { detail: message, errors: [{ field, message }] });
+
+/** The fields that differ, so that saving a form never undoes what someone else has changed meanwhile. */
+export function changed<T extends object>(before: T, after: T): Partial<T> {
+  return Object.fromEntries(
+    Object.entries(after).filter(([name, value]) => JSON.stringify(value) !== JSON.stringify(before[name as keyof T])),
+  ) as Partial<T>;
+}
+
 async function send(request: Request): Promise<Response> {
   const response = await fetch(request).catch(() => {
     throw new Error("The server cannot be reached. Check your connection, and try again.");

@@ -29,6 +29,7 @@ export function ImportDialog({
         dry_run: !real,
         copy: real,
         overwrite: !!v.overwrite,
+        format: v.format?.trim() || undefined,
         date_order: (["dmy", "mdy"] as const).find((order) => order === v.date_order),
         domain_map: v.domain_map ? list(v.domain_map) : undefined,
         column: v.column ? list(v.column) : undefined,
@@ -51,8 +52,10 @@ export function ImportDialog({
     setSettings({});
     if (file) mutate({ file, values: {} });
   }, [file, mutate]);
+  const importing = job.isPending && !!job.variables.real;
   const setting = (name: string) => ({
     name,
+    disabled: importing,
     value: settings[name] ?? "",
     onChange: (event: { target: { value: string } }) => {
       setSettings({ ...settings, [name]: event.target.value });
@@ -76,7 +79,12 @@ export function ImportDialog({
             type="file"
             className="unseen"
             aria-label="File to import"
-            onChange={(event) => onFile(event.target.files?.[0])}
+            disabled={importing}
+            onChange={(event) => {
+              onFile(event.target.files?.[0]);
+              // Or choosing the same file again, after mending it, would do nothing.
+              event.target.value = "";
+            }}
           />
         </label>
         {job.isPending && <Loading />}
@@ -98,12 +106,14 @@ export function ImportDialog({
                 <Field label="Time zone" placeholder="UTC" {...setting("timezone")} />
                 <Field label="Columns" placeholder="url=Landing, alias=2" {...setting("column")} />
                 <Field label="Domains" placeholder="old.example=default" {...setting("domain_map")} />
+                <Field label="Format" placeholder="Tell from the file" {...setting("format")} />
                 <Field label="Encoding" placeholder="utf-8" {...setting("encoding")} />
                 <Field label="Sheet" {...setting("sheet")} />
               </div>
               <Tick
                 label="Overwrite links that exist"
                 checked={!!settings.overwrite}
+                disabled={importing}
                 onChange={(event) =>
                   setting("overwrite").onChange({ target: { value: event.target.checked ? "yes" : "" } })
                 }
@@ -117,10 +127,10 @@ export function ImportDialog({
               The sheet with its short links
             </Button>
           )}
-          <Button onClick={onClose}>{report?.dry_run === false ? "Done" : "Cancel"}</Button>
+          <Button onClick={onClose}>{report?.dry_run === false ? "Done" : importing ? "Hide" : "Cancel"}</Button>
           {file && report?.dry_run !== false && (
             <Button type="submit" kind="primary" busy={job.isPending} disabled={report && !pending}>
-              {report || job.variables?.real ? `Import ${pending ? count(pending, "link") : ""}` : "Check the file"}
+              {report || importing ? `Import ${pending ? count(pending, "link") : ""}` : "Check the file"}
             </Button>
           )}
         </div>
@@ -132,6 +142,7 @@ export function ImportDialog({
 const settingNames = {
   "domain-map": "Domains",
   column: "Columns",
+  format: "Format",
   timezone: "Time zone",
   encoding: "Encoding",
   sheet: "Sheet",
@@ -140,8 +151,10 @@ const settingNames = {
 
 /** The API names the command's flags and its own fields, for which this dialog has other words. */
 function inOurWords(text: string) {
+  const joined = text.replace(/(--column \S+) --column /g, "$1, ");
   return Object.entries(settingNames)
-    .reduce((said, [flag, name]) => said.replaceAll(`--${flag}`, `the setting “${name}”`), text)
+    .reduce((said, [flag, name]) => said.replaceAll(`--${flag}`, `the setting “${name}”`), joined)
+    .replaceAll("the the setting", "the setting")
     .replace(/(with )?--date-order dmy or (--date-order )?mdy/, "here")
     .replace(/^long_url: /, "The destination: ");
 }
@@ -165,7 +178,7 @@ function Outcome({ report: r }: { report: Report }) {
     [r.dry_run ? "To create" : "Created"]: r.created,
     "There already": r.unchanged,
     Refused: r.refused,
-    ...(r.overwritten && { Overwritten: r.overwritten }),
+    ...(r.overwritten && { [r.dry_run ? "To overwrite" : "Overwritten"]: r.overwritten }),
     ...(r.skipped && { Skipped: r.skipped }),
   };
   return (

@@ -2,7 +2,7 @@ import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { Pencil, QrCode, Trash2 } from "lucide-react";
 import { useState } from "react";
 import { useLocation } from "wouter";
-import { api, data } from "../api/client";
+import { api, data, type Schema } from "../api/client";
 import { useMe } from "../api/queries";
 import { RangePicker, useRange } from "../stats/Range";
 import { StatsView } from "../stats/StatsView";
@@ -12,7 +12,7 @@ import { useParameter } from "../ui/hooks";
 import { Badge, Card, Page, Table } from "../ui/Page";
 import { Loaded } from "../ui/states";
 import { DeleteDialog, EditDialog, QRDialog } from "./dialogs";
-import { type Link, paramsOf } from "./draft";
+import { type Link, nameOf, paramsOf } from "./draft";
 import { Marks } from "./Marks";
 
 export default function LinkPage() {
@@ -78,7 +78,7 @@ function Shown({ link }: { link: Link }) {
         {link.title && <span className="strong wrap">{link.title}</span>}
         <span>
           By {link.owner} on {date(link.created_at)} ·{" "}
-          {link.expiration_date ? `Expiry ${date(link.expiration_date)}` : "Never expires"}
+          {link.expiration_date ? `Expiry ${time(link.expiration_date)}` : "Never expires"}
         </span>
         <Marks link={link} />
         {link.tags.map((tag) => (
@@ -100,9 +100,7 @@ function Shown({ link }: { link: Link }) {
                 <div>
                   {change.action === "created" && "Created"}
                   {change.fields.map((f) => (
-                    <div key={f.field}>
-                      {f.field.replaceAll("_", " ")}: <del>{show(f.from)}</del> → <ins>{show(f.to)}</ins>
-                    </div>
+                    <FieldChange key={f.field} change={f} />
                   ))}
                 </div>,
               ]}
@@ -116,6 +114,17 @@ function Shown({ link }: { link: Link }) {
         <DeleteDialog link={link} onClose={close} onGone={() => navigate("/links", { replace: true })} />
       )}
     </Page>
+  );
+}
+
+function FieldChange({ change: { field, from, to } }: { change: Schema["FieldChange"] }) {
+  if (field === "password") return <div>password: {!to ? "removed" : from ? "changed" : "set"}</div>;
+  const isTime = field === "expiration_date" || field === "starts_at";
+  const said = (value: unknown) => (isTime && typeof value === "string" ? time(value) : show(value));
+  return (
+    <div>
+      {nameOf(field)}: <del>{said(from)}</del> → <ins>{said(to)}</ins>
+    </div>
   );
 }
 

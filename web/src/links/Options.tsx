@@ -2,7 +2,7 @@ import { Plus, Trash2 } from "lucide-react";
 import type { ChangeEvent, ReactNode } from "react";
 import { useDomains } from "../api/queries";
 import { Button, IconButton } from "../ui/Button";
-import { Field, GroupFault, Select, Tick } from "../ui/Form";
+import { Field, GroupFault, Select, Tick, TimeField } from "../ui/Form";
 import { count } from "../ui/format";
 import { Badge } from "../ui/Page";
 import { type Draft, parameterOf, withParameter } from "./draft";
@@ -15,6 +15,7 @@ interface Props {
 type Typed = ChangeEvent<HTMLInputElement | HTMLSelectElement>;
 type TextKey = { [K in keyof Draft]: Draft[K] extends string ? K : never }[keyof Draft];
 
+const letters = "abcdefghijklmnopqrstuvwxyz".split("");
 const utmKeys = ["source", "medium", "campaign", "term", "content"];
 
 /** All that a link can have besides its destination. */
@@ -52,7 +53,7 @@ export function Options({ draft, change, isNew }: Props & { isNew?: boolean }) {
           {...text("expiry")}
         />
         {draft.expiry === "date" && (
-          <Field name="expiration_date" label="Expires on" type="datetime-local" required {...text("expires")} />
+          <TimeField name="expiration_date" label="Expires on" required {...text("expires")} />
         )}
       </div>
       <div className="folds">
@@ -66,7 +67,7 @@ export function Options({ draft, change, isNew }: Props & { isNew?: boolean }) {
               {...text("password")}
             />
             <Field name="max_visits" label="Most visits" type="number" min={1} {...text("maxVisits")} />
-            <Field name="starts_at" label="Starts on" type="datetime-local" {...text("starts")} />
+            <TimeField name="starts_at" label="Starts on" {...text("starts")} />
             <Select
               name="redirect_status"
               label="Redirect"
@@ -131,7 +132,7 @@ export function Options({ draft, change, isNew }: Props & { isNew?: boolean }) {
             noun="variant"
             rows={draft.variants}
             blank={{
-              name: String.fromCharCode(97 + draft.variants.length),
+              name: letters.find((letter) => draft.variants.every((v) => v.name !== letter)) ?? "",
               weight: "50",
               to: draft.variants.length ? "" : draft.url,
             }}

@@ -1,6 +1,6 @@
 import { useMutation, useQueryClient } from "@tanstack/react-query";
 import { CircleCheck } from "lucide-react";
-import { useEffect, useRef, useState } from "react";
+import { useEffect, useEffectEvent, useRef, useState } from "react";
 import { api, data } from "../api/client";
 import { Button, CopyButton } from "../ui/Button";
 import { Field, Form } from "../ui/Form";
@@ -12,10 +12,11 @@ import { Options } from "./Options";
 const keyed = (draft: Draft) => ({ draft, key: crypto.getRandomValues(new Uint32Array(4)).join("-") });
 
 export function Shorten() {
-  const [{ draft, key }, setState] = useState(() => keyed(draftOf()));
+  const [state, setState] = useState(() => keyed(draftOf()));
+  const { draft } = state;
   const [queries, copy] = [useQueryClient(), useRef<HTMLButtonElement>(null)];
   const create = useMutation({
-    mutationFn: () =>
+    mutationFn: ({ draft, key }: typeof state) =>
       data(
         api.POST("/api/v1/urls", {
           params: { header: { "Idempotency-Key": key } },
@@ -27,17 +28,20 @@ export function Shorten() {
           },
         }),
       ),
-    onSuccess: () => {
-      setState(keyed({ ...draftOf(), domain: draft.domain }));
+    onSuccess: (_link, sent) => {
+      // What has been typed since is the next link.
+      setState((now) => (now === sent ? keyed({ ...draftOf(), domain: sent.draft.domain }) : now));
       void queries.resetQueries({ queryKey: ["links"] });
     },
   });
   // So that Enter shortens, and Enter again copies.
-  useEffect(() => copy.current?.focus(), [copy, create.data]);
+  const untouched = draft.url === "";
+  const offerCopy = useEffectEvent(() => untouched && copy.current?.focus());
+  useEffect(() => void offerCopy(), [create.data]);
   const change = (part: Partial<Draft>) => setState(keyed({ ...draft, ...part }));
   return (
     <section className="card padded stack" aria-label="New link">
-      <Form action={create} onValues={() => create.mutate()}>
+      <Form action={create} onValues={() => create.mutate(state)}>
         <div className="row top large">
           <Field
             name="long_url"

@@ -1,14 +1,14 @@
 import { useMutation, useQuery, useQueryClient } from "@tanstack/react-query";
 import { Download } from "lucide-react";
 import { useEffect, useState } from "react";
-import { api, ApiError, data } from "../api/client";
+import { api, ApiError, changed, data } from "../api/client";
 import { Button } from "../ui/Button";
 import { Dialog, FormDialog } from "../ui/Dialog";
 import { Field, Select } from "../ui/Form";
 import { readable, save } from "../ui/format";
 import { Loaded } from "../ui/states";
 import { toast } from "../ui/toast";
-import { changes, draftOf, type Link, paramsOf } from "./draft";
+import { changes, draftOf, type Link, nameOf, paramsOf } from "./draft";
 import { Options } from "./Options";
 
 interface Props {
@@ -48,14 +48,19 @@ export function EditDialog({ link: opened, onClose }: Props) {
     } catch (error) {
       if (!(error instanceof ApiError) || error.status !== 412) throw error;
       const fresh = await data(api.GET("/api/v1/urls/{code}", { params: paramsOf(link) }));
-      const before: Record<string, unknown> = { ...draftOf(link) };
-      const mine = Object.entries(draft).filter(
-        ([key, value]) => JSON.stringify(value) !== JSON.stringify(before[key]),
-      );
+      const [was, now] = [draftOf(link), draftOf(fresh)];
+      const mine = changed(was, draft);
+      // These two fields are one value.
+      if (mine.expiry ?? mine.expires) Object.assign(mine, { expiry: draft.expiry, expires: draft.expires });
+      const merged = { ...now, ...mine };
+      const clashes = Object.keys(changes(was, now)).filter((name) => name in changes(now, merged));
       setLink(fresh);
-      setDraft({ ...draftOf(fresh), ...Object.fromEntries(mine) });
+      setDraft(merged);
+      replace(fresh);
       throw new Error(
-        "Someone has changed this link meanwhile. The form now has their changes and yours; check it, and save again.",
+        clashes.length
+          ? `Someone has changed this link meanwhile. Saving again replaces their ${clashes.map(nameOf).join(", ")} with yours.`
+          : "Someone has changed this link meanwhile. The form now has their changes and yours; check it, and save again.",
         { cause: error },
       );
     }

@@ -1,5 +1,5 @@
-import type { Schema } from "../api/client";
-import { list } from "../ui/format";
+import { changed, type Schema } from "../api/client";
+import { lastTime, list } from "../ui/format";
 
 export type Link = Schema["Link"];
 
@@ -28,8 +28,19 @@ export interface Draft {
 function local(iso: string | null | undefined) {
   if (!iso) return "";
   const at = new Date(iso);
-  return new Date(at.getTime() - at.getTimezoneOffset() * 60_000).toISOString().slice(0, 16);
+  // Exports write “never” as the end of 9999, which east of Greenwich is in the year after.
+  const shifted = Math.min(at.getTime() - at.getTimezoneOffset() * 60_000, Date.parse(`${lastTime}Z`));
+  return new Date(shifted).toISOString().slice(0, 16);
 }
+
+/** Tags are separated by commas, and one that has a comma is in quotes, as in a CSV file. */
+const tagsText = (tags: string[]) =>
+  tags.map((tag) => (/^"|,/.test(tag) ? `"${tag.replaceAll('"', '""')}"` : tag)).join(", ");
+
+const tagsOf = (text: string) =>
+  [...text.matchAll(/\s*"((?:[^"]|"")*)"\s*(?=,|$)|[^,]+/g)]
+    .map(([whole, quoted]) => (quoted?.replaceAll('""', '"') ?? whole).trim())
+    .filter(Boolean);
 
 export function draftOf(link?: Link): Draft {
   return {
@@ -37,7 +48,7 @@ export function draftOf(link?: Link): Draft {
     alias: "",
     domain: "",
     title: link?.title ?? "",
-    tags: link?.tags.join(", ") ?? "",
+    tags: tagsText(link?.tags ?? []),
     expiry: !link ? "default" : link.expiration_date ? "date" : "never",
     expires: local(link?.expiration_date),
     starts: local(link?.starts_at),
@@ -66,7 +77,7 @@ function fields(d: Draft) {
   return {
     long_url: withScheme(d.url),
     title: d.title,
-    tags: list(d.tags),
+    tags: tagsOf(d.tags),
     expiration_date: { default: undefined, never: null, date: utc(d.expires) }[d.expiry],
     starts_at: utc(d.starts),
     password: d.password || (d.locked ? undefined : null),
@@ -84,16 +95,21 @@ function fields(d: Draft) {
   } satisfies Schema["PatchLink"];
 }
 
-/** Only what was changed, so that a form never rounds a time or splits a tag that nobody touched. */
-export function changes(before: Draft, after: Draft): Partial<ReturnType<typeof fields>> {
-  const old: Record<string, unknown> = fields(before);
-  return Object.fromEntries(
-    Object.entries(fields(after)).filter(([name, value]) => JSON.stringify(value) !== JSON.stringify(old[name])),
-  );
-}
+/** Only what was changed, so that a form never rounds a time that nobody touched. */
+export const changes = (before: Draft, after: Draft) => changed(fields(before), fields(after));
+
+const names: Partial<Record<string, string>> = {
+  long_url: "destination",
+  expiration_date: "expiry",
+  starts_at: "start",
+  max_visits: "most visits",
+};
+
+/** What the console calls a field of the API. */
+export const nameOf = (field: string) => names[field] ?? field.replaceAll("_", " ");
 
 function splitURL(url: string) {
-  const [, base = "", query = "", fragment = ""] = /^([^?#]*)\??([^#]*)(.*)$/s.exec(url) ?? [];
+  const [, base = "", query = "", fragment = ""] = /^([^?#]*)\??([^#]*)(.*)$/s.exec(url.trim()) ?? [];
   return { base, pairs: query ? query.split("&") : [], fragment };
 }
 

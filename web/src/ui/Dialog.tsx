@@ -1,5 +1,5 @@
 import { useMutation } from "@tanstack/react-query";
-import { X } from "lucide-react";
+import { LogOut, X } from "lucide-react";
 import { type ReactNode, useId, useLayoutEffect, useRef } from "react";
 import { Button, IconButton } from "./Button";
 import { Form, type Values } from "./Form";
@@ -8,13 +8,13 @@ interface Props {
   title: string;
   onClose: () => void;
   wide?: boolean;
-  /** Hides the page behind it. */
-  opaque?: boolean;
+  /** Hides the page behind it. Closing it signs out, which a stray Escape must not do. */
+  gate?: boolean;
   children: ReactNode;
 }
 
 /** The browser's own modal, which keeps the focus inside and closes on Escape. It is open for as long as it is rendered. */
-export function Dialog({ title, onClose, wide, opaque, children }: Props) {
+export function Dialog({ title, onClose, wide, gate, children }: Props) {
   const [ref, id] = [useRef<HTMLDialogElement>(null), useId()];
   useLayoutEffect(() => {
     const dialog = ref.current;
@@ -28,7 +28,8 @@ export function Dialog({ title, onClose, wide, opaque, children }: Props) {
       ref={ref}
       aria-labelledby={id}
       data-wide={wide}
-      data-opaque={opaque}
+      data-opaque={gate}
+      closedby={gate ? "none" : undefined}
       onCancel={(event) => {
         if (event.target === event.currentTarget) onClose();
       }}
@@ -37,14 +38,14 @@ export function Dialog({ title, onClose, wide, opaque, children }: Props) {
         <h2 id={id} className="wrap">
           {title}
         </h2>
-        <IconButton icon={X} label="Close" onClick={onClose} />
+        <IconButton icon={gate ? LogOut : X} label={gate ? "Sign out" : "Close"} onClick={onClose} />
       </div>
       {children}
     </dialog>
   );
 }
 
-interface FormDialogProps extends Omit<Props, "opaque"> {
+interface FormDialogProps extends Omit<Props, "gate"> {
   verb: string;
   danger?: boolean;
   /** False keeps the button off. */

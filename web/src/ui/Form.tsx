@@ -1,6 +1,6 @@
 import { type ComponentProps, createContext, type ReactNode, use, useEffect, useId, useRef } from "react";
 import { faultOf } from "../api/client";
-import { sentence } from "./format";
+import { lastTime, sentence, zone } from "./format";
 
 export type Values = Partial<Record<string, string>>;
 
@@ -13,12 +13,16 @@ interface FormProps {
   children: ReactNode;
 }
 
+function unfold(field?: Element | null) {
+  for (let fold = field?.closest("details"); fold; fold = fold.parentElement?.closest("details")) fold.open = true;
+}
+
 /** Shows its action's error beside the field that caused it, or else at the end. */
 export function Form({ action: { error, isPending }, onValues, children }: FormProps) {
   const form = useRef<HTMLFormElement>(null);
   useEffect(() => {
     const field = form.current?.querySelector<HTMLElement>("[aria-invalid=true]");
-    for (let fold = field?.closest("details"); fold; fold = fold.parentElement?.closest("details")) fold.open = true;
+    unfold(field);
     field?.focus();
   }, [error]);
   return (
@@ -26,7 +30,7 @@ export function Form({ action: { error, isPending }, onValues, children }: FormP
       ref={form}
       className="stack"
       // A field that the browser refuses may be folded away, where it could not say so.
-      onInvalid={(event) => (event.target as Element).closest("details")?.setAttribute("open", "")}
+      onInvalid={(event) => unfold(event.target as Element)}
       onSubmit={(event) => {
         event.preventDefault();
         if (!isPending) onValues(Object.fromEntries(new FormData(event.currentTarget)) as Values);
@@ -77,6 +81,11 @@ export function Field({ name, label, hint, quiet, ...rest }: Labelled & Componen
       {(wiring) => <input spellCheck={false} {...wiring} {...rest} />}
     </Wrapped>
   );
+}
+
+/** A time in the browser's zone. Without a limit, the year takes six digits. */
+export function TimeField(props: Labelled & ComponentProps<"input">) {
+  return <Field type="datetime-local" max={lastTime} hint={`${zone} time`} {...props} />;
 }
 
 export function Area({ name, label, hint, quiet, ...rest }: Labelled & ComponentProps<"textarea">) {

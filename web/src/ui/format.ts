@@ -3,6 +3,10 @@ const compact = new Intl.NumberFormat(undefined, { notation: "compact", maximumF
 const days = new Intl.DateTimeFormat(undefined, { dateStyle: "medium" });
 const times = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 
+export const zone = times.resolvedOptions().timeZone.replaceAll("_", " ");
+/** The latest that a field for a time can hold. */
+export const lastTime = "9999-12-31T23:59";
+
 export const number = (n: number) => whole.format(n);
 export const short = (n: number) => compact.format(n);
 export const count = (n: number, noun: string) => `${number(n)} ${noun}${n === 1 ? "" : "s"}`;

@@ -5,6 +5,7 @@ import { useLocation } from "wouter";
 import { api, ApiError, data, raw } from "../api/client";
 import { useMe } from "../api/queries";
 import { Button } from "../ui/Button";
+import { FormDialog } from "../ui/Dialog";
 import { count, sentence } from "../ui/format";
 import { useSettled } from "../ui/hooks";
 import { Page } from "../ui/Page";
@@ -68,6 +69,7 @@ function Editor({ name, live }: { name: string; live: Draft }) {
   const id = `${me.alias} ${name}`;
   const [typed, setTyped] = useState(drafts.get(id));
   const [reviewing, setReviewing] = useState(false);
+  const [discarding, setDiscarding] = useState(false);
   const { text, version } = typed ?? live;
   const change = (draft?: Draft) => {
     if (draft) drafts.set(id, draft);
@@ -159,7 +161,7 @@ function Editor({ name, live }: { name: string; live: Draft }) {
             </ul>
           </div>
           <div className="row">
-            {typed && <Button onClick={() => change()}>Discard</Button>}
+            {typed && <Button onClick={() => setDiscarding(true)}>Discard</Button>}
             <Button
               kind="primary"
               disabled={stale || faults.length > 0 || (!typed && version > 0)}
@@ -169,6 +171,17 @@ function Editor({ name, live }: { name: string; live: Draft }) {
             </Button>
           </div>
         </div>
+      )}
+      {discarding && (
+        <FormDialog
+          title="Discard your changes?"
+          verb="Discard"
+          danger
+          run={() => Promise.resolve(undefined).then(change)}
+          onClose={() => setDiscarding(false)}
+        >
+          <p>They have not been released, and cannot be brought back.</p>
+        </FormDialog>
       )}
       {reviewing && (
         <ReleaseDialog

@@ -1,10 +1,10 @@
 import { ArrowUpRight, Pencil, RefreshCw, Settings, Undo2 } from "lucide-react";
 import { useState } from "react";
 import { Link } from "wouter";
-import { api, data, type Schema } from "../api/client";
+import { api, data, invalid, type Schema } from "../api/client";
 import { useMe } from "../api/queries";
 import { Button, IconButton } from "../ui/Button";
-import { Field, Select } from "../ui/Form";
+import { Select, TimeField } from "../ui/Form";
 import { bare, count, time } from "../ui/format";
 import { Card } from "../ui/Page";
 import { EnvironmentDialog } from "./EnvironmentDialog";
@@ -134,7 +134,7 @@ function PromoteDialog({ from, all, onClose }: { from: Environment; all: Environ
       onClose={onClose}
       call={(params) => {
         if (!params.query.dry_run && when && Date.parse(when) < Date.now())
-          throw new Error("That time has passed. Pick a later one, or release now.");
+          throw invalid("after", "That time has passed. Pick a later one, or release now.");
         return data(
           api.POST("/api/v1/vanity/environments/{environment}/promote", {
             params,
@@ -161,14 +161,7 @@ function PromoteDialog({ from, all, onClose }: { from: Environment; all: Environ
           onChange={(event) => setWhen(event.target.value === "now" ? undefined : "")}
         />
         {when !== undefined && (
-          <Field
-            name="after"
-            label="At"
-            type="datetime-local"
-            required
-            value={when}
-            onChange={(event) => setWhen(event.target.value)}
-          />
+          <TimeField name="after" label="At" required value={when} onChange={(event) => setWhen(event.target.value)} />
         )}
       </div>
     </ReleaseDialog>

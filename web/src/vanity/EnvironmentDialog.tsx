@@ -1,35 +1,47 @@
 import { useQueryClient } from "@tanstack/react-query";
 import { Trash2 } from "lucide-react";
 import { useState } from "react";
-import { api, data, type Schema } from "../api/client";
+import { api, changed, data, invalid, type Schema } from "../api/client";
 import { Button } from "../ui/Button";
 import { FormDialog } from "../ui/Dialog";
 import { Field, type Values } from "../ui/Form";
 import { list } from "../ui/format";
 
 export function EnvironmentDialog({
-  environment: e,
+  environment: opened,
   onClose,
 }: {
   environment?: Schema["Environment"];
   onClose: () => void;
 }) {
+  // The form stays with what it was filled from, whatever is loaded behind it.
+  const [e] = useState(opened);
   const queries = useQueryClient();
   const [removing, setRemoving] = useState(false);
   const refresh = () => queries.invalidateQueries({ queryKey: ["vanity"] });
   const run = async (v: Values) => {
     const environment = e?.name ?? v.name?.trim().toLowerCase() ?? "";
     if (!e && (await data(api.GET("/api/v1/vanity/environments"))).items.some((other) => other.name === environment)) {
-      throw new Error(`There is an environment named ${environment} already.`);
+      throw invalid("name", `There is an environment named ${environment} already.`);
     }
-    const body = {
-      domain: v.domain?.trim(),
-      target: v.target,
-      no_code: list(v.no_code ?? ""),
-      // What is shown of a source leaves out its secrets, so it is sent only if it was changed.
-      source: v.source === (e?.source?.url ?? "") ? undefined : v.source || null,
-      ...(v.source && { poll: v.poll, delay: v.delay || null }),
-    };
+    // What is shown of a source leaves out its secrets, so sending it back unchanged would lose them.
+    const body = changed<Schema["SetEnvironment"]>(
+      {
+        domain: e?.domain,
+        target: e?.target,
+        no_code: e?.no_code,
+        source: e?.source?.url ?? null,
+        poll: e?.source?.poll,
+        delay: e?.source?.delay ?? null,
+      },
+      {
+        domain: v.domain?.trim(),
+        target: v.target,
+        no_code: list(v.no_code ?? ""),
+        source: v.source || null,
+        ...(v.source && { poll: v.poll, delay: v.delay || null }),
+      },
+    );
     await api.PUT("/api/v1/vanity/environments/{environment}", { params: { path: { environment } }, body });
     await refresh();
   };

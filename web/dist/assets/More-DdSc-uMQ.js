@@ -1,1 +1,0 @@
-import{P as e,_t as t}from"./index-CE0ZNiuo.js";var n=t();function r({query:t}){return t.hasNextPage&&n.jsx(`div`,{className:`row middle`,children:n.jsx(e,{busy:t.isFetchingNextPage,onClick:()=>t.fetchNextPage(),children:`Show more`})})}export{r as t};

@@ -1,0 +1,1 @@
+import{I as e,xt as t}from"./index-DULG0OEU.js";var n=t();function r({query:t}){return t.hasNextPage&&n.jsx(`div`,{className:`row middle`,children:n.jsx(e,{busy:t.isFetchingNextPage,onClick:()=>t.fetchNextPage(),children:`Show more`})})}export{r as t};
