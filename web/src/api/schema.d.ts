@@ -141,6 +141,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/cluster/groups/{group}/verify": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Compare the replicas of a shard, or of the control group */
+        post: operations["verify-group"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/cluster/hot": {
         parameters: {
             query?: never;
@@ -932,6 +949,15 @@ export interface components {
             at: string;
             fields: components["schemas"]["FieldChange"][];
             user: string;
+        };
+        Copy: {
+            /** @description SHA-256 of all its rows. */
+            checksum?: string;
+            /** @description Why there is no checksum. */
+            failure?: string;
+            /** Format: int64 */
+            links: number;
+            node: string;
         };
         CreateKey: {
             /** @description What it is for. */
@@ -1741,6 +1767,17 @@ export interface components {
              */
             share: number;
         };
+        Verification: {
+            copies: components["schemas"]["Copy"][];
+            /** @description Every replica answered, with the same checksum. */
+            equal: boolean;
+            group: string;
+            /**
+             * Format: int64
+             * @description The log entry after which they were compared.
+             */
+            index: number;
+        };
     };
     responses: never;
     parameters: never;
@@ -2016,6 +2053,38 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "verify-group": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description A shard's number, or control. */
+                group: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Verification"];
                 };
             };
             /** @description An error */
