@@ -20,13 +20,13 @@ import (
 )
 
 // play carries out the steps, and returns when every fault has ended.
-func (w *world) play(steps []step) {
+func (w *world) play() {
 	type event struct {
 		at time.Duration
 		do func()
 	}
 	var events []event
-	for _, s := range steps {
+	for _, s := range w.steps {
 		heal := func() {}
 		events = append(events, event{s.at, func() {
 			w.history.note("begin: %v", s)

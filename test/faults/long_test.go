@@ -57,7 +57,7 @@ func TestEightyMillisecondsBetweenZones(t *testing.T) {
 	if !rig.Isolated(t) {
 		return
 	}
-	w := newWorld(t, "aabbcc")
+	w := newWorld(t, "aabbcc", nil)
 	w.startClients(1)
 	terms := func() (all []map[string]float64) {
 		for _, m := range w.members {
@@ -95,7 +95,7 @@ func TestSoak(t *testing.T) {
 	if *soak == 0 {
 		t.Skip("it runs with -soak")
 	}
-	w := newWorld(t, "aabc")
+	w := newWorld(t, "aabc", nil)
 	// The clients' links are few and small. This adds weight, on links that do not grow in number, so that caches fill and logs are cut early.
 	ballast := w.old[watched:]
 	w.old = w.old[:watched]

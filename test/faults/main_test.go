@@ -47,10 +47,10 @@ func TestSchedules(t *testing.T) {
 			}
 			s := newSchedule(seed)
 			t.Logf("to replay: scripts/faults -seed %d -schedules 1\n%v", seed, s)
-			w := newWorld(t, s.zones, "--shards", fmt.Sprint(s.shards))
+			w := newWorld(t, s.zones, s.steps, "--shards", fmt.Sprint(s.shards))
 			w.Must("settings", "set", "repair_after", s.repairAfter)
 			w.startClients(seed)
-			w.play(s.steps)
+			w.play()
 			w.stopClients()
 			w.check()
 		})

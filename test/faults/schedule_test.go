@@ -50,7 +50,7 @@ func newSchedule(seed uint64) schedule {
 			kind = "kill"
 		}
 		wiped = wiped || kind == "wipe"
-		s.steps = append(s.steps, step{at, between(200, 5000), kind, node, kind != "wipe" && random.IntN(3) == 0})
+		s.steps = append(s.steps, step{at, between(200, 5000), kind, node, random.IntN(3) == 0 && kind != "wipe" && !strings.HasSuffix(kind, "-disk")})
 	}
 	for at := between(300, 800); at < 9*time.Second; at += between(300, 3000) {
 		node := random.IntN(nodes)

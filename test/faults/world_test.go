@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -29,6 +30,7 @@ type world struct {
 	t *testing.T
 	// network is nil where the test is not root.
 	network *rig.Network
+	steps   []step
 	members []*member
 	old     []client.Link
 
@@ -54,8 +56,8 @@ type member struct {
 	mayStop, leaving bool
 }
 
-func newWorld(t *testing.T, zones string, flags ...string) *world {
-	w := &world{t: t, Cluster: rig.NewInTest(t, append(flags, "--log-level", "debug", "--min-free-mb", fmt.Sprint(minFreeMB))...)}
+func newWorld(t *testing.T, zones string, steps []step, flags ...string) *world {
+	w := &world{t: t, steps: steps, Cluster: rig.NewInTest(t, append(flags, "--log-level", "debug", "--min-free-mb", fmt.Sprint(minFreeMB))...)}
 	if rig.Inside() {
 		w.network = rig.NewNetwork(t)
 	}
@@ -78,7 +80,7 @@ func newWorld(t *testing.T, zones string, flags ...string) *world {
 	w.must(err)
 	for _, item := range results {
 		if item.Link == nil {
-			t.Fatal(item.Error)
+			t.Fatal(item.Error, w.metrics(w.members[0], "hopring_group_terms_total|process_cpu_seconds_total"))
 		}
 		w.old = append(w.old, *item.Link)
 	}
@@ -97,8 +99,8 @@ func (w *world) add(zone string) *member {
 	m.Env = []string{rig.ClockVariable + "=" + m.clockFile}
 	if w.members = append(w.members, m); w.network != nil {
 		w.network.Place(m.Node)
-		// A soak is there to see what a real disk does.
-		if *soak+*wide == 0 {
+		// Only where it is needed, since memory makes syncing free and setting room aside dear.
+		if slices.ContainsFunc(w.steps, func(s step) bool { return strings.HasSuffix(s.kind, "-disk") && s.node == len(w.members)-1 }) {
 			rig.Shell(w.t, "mount -t tmpfs -o size=%s disk %s", diskSize, m.Data)
 			w.t.Cleanup(func() { rig.Shell(w.t, "umount -l %s", m.Data) })
 		}
