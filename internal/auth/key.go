@@ -57,7 +57,9 @@ func DeriveKey(secret, purpose string) []byte {
 }
 
 // Trim takes away what an editor leaves around a key in a file.
-func Trim(raw string) string { return strings.TrimSpace(strings.TrimPrefix(raw, "\ufeff")) }
+func Trim(raw string) string {
+	return strings.TrimFunc(raw, func(r rune) bool { return unicode.IsSpace(r) || r == '\ufeff' })
+}
 
 // ParseSecret trims a key or secret that an operator chose, and refuses one short enough to guess.
 func ParseSecret(raw string) (string, error) {

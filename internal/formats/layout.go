@@ -87,6 +87,9 @@ func (l *layout) check(chosen map[string]string) error {
 			return fmt.Errorf("--column %s=%s: there is no such column among %q", name, heading, l.headings)
 		}
 	}
+	if l.column[fieldURL] < 0 {
+		return fmt.Errorf("none of the columns %q is left for the destinations; head theirs URL, or name it with --column url=HEADING", l.headings)
+	}
 	for _, name := range slices.Sorted(maps.Keys(choosable)) {
 		i := l.column[choosable[name]]
 		if _, settled := chosen[name]; i < 0 || settled {

@@ -30,10 +30,8 @@ var (
 
 // Entry returns the host in one entry: a host, a URL, *.host, or an ad blocker's ||host^.
 func Entry(text string) (string, error) {
-	if host := link.Host(text); host != "" {
-		return host, nil
-	}
-	text = strings.TrimSuffix(strings.TrimPrefix(text, "||"), "^")
+	// A URL can have a host that the blocklist would refuse, so that is checked like any other.
+	text = cmp.Or(link.Host(text), strings.TrimSuffix(strings.TrimPrefix(text, "||"), "^"))
 	return link.ParseHost(strings.TrimPrefix(strings.TrimPrefix(text, "*"), "."))
 }
 

@@ -33,7 +33,7 @@ func TestAliases(t *testing.T) {
 func TestPathToCode(t *testing.T) {
 	for path, want := range map[string]string{
 		"/abc": "abc", "/abc/": "abc", "/abc).": "abc", "/abc%22%3E": "abc", "/a/b%2Fc": "a/b/c", "/a+b": "a+b",
-		"/cafe%CC%81": "café", "/caf%c3%a9!": "café", "/": "", "/50%": "50%",
+		"/cafe%CC%81": "café", "/caf%c3%a9!": "café", "/": "", "/50%": "50%", "/abc\u037e": "abc",
 	} {
 		if got := string(AppendCode(nil, []byte(path))); got != want {
 			t.Errorf("%q: got %q, want %q", path, got, want)

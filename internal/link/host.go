@@ -22,7 +22,7 @@ func ParseHost(text string) (string, error) {
 	if address, err := netip.ParseAddr(text); err == nil && address.Is6() {
 		text = "[" + text + "]"
 	}
-	if host := Host("http://" + text); host != "" && len(host) <= MaxHost && !strings.ContainsAny(text, "/?#@*,;'\"\\\t\r\n") && !strings.Contains("."+host, "..") &&
+	if host := Host("http://" + text); host != "" && len(host) <= MaxHost && !strings.ContainsAny(text+host, "/?#@*,;'\"\\\t\r\n") && !strings.Contains("."+host, "..") &&
 		(!strings.Contains(text, ":") || strings.HasSuffix(text, "]")) {
 		return host, nil
 	}
@@ -52,6 +52,10 @@ func Split(location string) (host, port, path string) {
 		return "", "", ""
 	}
 	host = strings.TrimRight(parsed.Hostname(), ".")
+	// Without its dots a name such as 127.1.. is an address, which has another spelling.
+	if strings.HasSuffix(parsed.Hostname(), "..") {
+		host = Host("http://" + host)
+	}
 	if address, err := netip.ParseAddr(strings.Trim(host, "[]")); err == nil && address.Is4In6() {
 		host = address.Unmap().String()
 	}

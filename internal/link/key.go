@@ -53,11 +53,12 @@ func AppendFolded(dst, s []byte) []byte {
 func AppendCode(dst, path []byte) []byte {
 	start := len(dst)
 	dst = AppendUnescaped(dst, bytes.TrimPrefix(path, []byte("/")))
+	if code := dst[start:]; !isASCII(code) && norm.NFC.QuickSpan(code) < len(code) {
+		dst = append(dst[:start], norm.NFC.Bytes(code)...)
+	}
+	// After NFC, which turns the Greek question mark into a semicolon.
 	for len(dst) > start && isTrailing(dst[len(dst)-1]) {
 		dst = dst[:len(dst)-1]
-	}
-	if code := dst[start:]; !isASCII(code) && norm.NFC.QuickSpan(code) < len(code) {
-		return append(dst[:start], norm.NFC.Bytes(code)...)
 	}
 	return dst
 }

@@ -32,7 +32,7 @@ func ParseDuration(text string) (time.Duration, error) {
 		n, err = strconv.ParseUint(strings.TrimSuffix(text, unit), 10, 32)
 		d = time.Duration(min(n, uint64(maxDuration/size)+1)) * size
 	}
-	if err != nil || d <= 0 || d > maxDuration {
+	if err != nil || d < time.Millisecond || d > maxDuration {
 		return 0, fmt.Errorf("%q is not a length of time from 1ms to 200y; write one like 90s, 10m, 12h, 30d or 5y, or never", text)
 	}
 	return d, nil

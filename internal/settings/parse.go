@@ -92,6 +92,10 @@ func parsePrefixes(text string) (prefixes []netip.Prefix, err error) {
 		if err != nil {
 			return nil, fmt.Errorf("%q is not an address or a range such as 10.0.0.0/8", item)
 		}
+		// Visitors' addresses are unmapped, so a mapped range would hold none of them.
+		if prefix.Masked().Addr().Is4In6() {
+			prefix = netip.PrefixFrom(prefix.Addr().Unmap(), prefix.Bits()-96)
+		}
 		prefixes = append(prefixes, prefix)
 	}
 	return prefixes, nil

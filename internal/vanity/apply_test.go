@@ -62,9 +62,9 @@ func (d *desk) tick(now int64) {
 	d.do("prod", "", &pb.VanityCommand{Op: &pb.VanityCommand_Tick{}})
 }
 
-func (d *desk) live(environment string, want uint64) {
+func (d *desk) liveInProd(want uint64) {
 	d.t.Helper()
-	if e := Environment(d.state, environment); e.Live != want || Version(d.state, want) == nil {
+	if e := Environment(d.state, "prod"); e.Live != want || Version(d.state, want) == nil {
 		d.t.Fatalf("want version %d in %v", want, e)
 	}
 }
@@ -79,7 +79,7 @@ func TestRollbacksGoFurtherBack(t *testing.T) {
 	d.do("prod", "never live", 5)
 	for _, step := range [][2]int{{0, 3}, {0, 2}, {4, 4}, {0, 2}, {3, 3}, {1, 1}} {
 		d.do("prod", "", step[0])
-		d.live("prod", uint64(step[1]))
+		d.liveInProd(uint64(step[1]))
 	}
 	d.do("prod", "no earlier", 0)
 }
@@ -99,12 +99,12 @@ func TestAScheduledPromotion(t *testing.T) {
 		t.Errorf("%d versions and %d events", len(d.state.Versions), len(e.History))
 	}
 	d.tick(10)
-	d.live("prod", 2)
+	d.liveInProd(2)
 	d.tick(11)
-	d.live("prod", 3)
+	d.liveInProd(3)
 	d.do("prod", "", 0)
 	d.tick(12)
-	d.live("prod", 2)
+	d.liveInProd(2)
 
 	for _, cancel := range []func(){
 		func() { d.do("prod", "cancelled by a push", d.file(2)) },
@@ -116,13 +116,13 @@ func TestAScheduledPromotion(t *testing.T) {
 		d.do("prod", "", later())
 		cancel()
 		d.tick(d.now + 100)
-		d.live("prod", 2)
+		d.liveInProd(2)
 	}
 	d.do("prod", "disagree on whether join needs a code", later())
 	d.do("int", "", &pb.Configure{SetNoCode: true, NoCode: []string{"join", "unused"}})
 	d.do("prod", "", later())
 	d.do("prod", "cancelled by a rollback", 0)
-	d.live("prod", 1)
+	d.liveInProd(1)
 }
 
 func TestOneHostOneClaim(t *testing.T) {
@@ -146,23 +146,23 @@ func TestASourceMakesAVersionOnlyWhenItChanges(t *testing.T) {
 	d.do("prod", "", &pb.Fetched{File: d.file(2)})
 	d.do("prod", "later change", &pb.Fetched{File: d.file(3)})
 	d.tick(10)
-	d.live("prod", 1)
+	d.liveInProd(1)
 	d.tick(11)
-	d.live("prod", 3)
+	d.liveInProd(3)
 	d.do("prod", "", 0)
 	d.do("prod", "", &pb.Fetched{Failure: "down"})
 	d.do("prod", "", &pb.Fetched{File: d.file(3)})
 	d.tick(100)
-	d.live("prod", 1)
+	d.liveInProd(1)
 	d.do("prod", "", &pb.Fetched{File: d.file(3), Refresh: true})
-	d.live("prod", 4)
+	d.liveInProd(4)
 
 	d.do("prod", "", 0)
 	d.do("prod", "", &pb.Configure{Source: new("")})
 	d.do("prod", "", &pb.Configure{Source: new("http://source"), Delay: new(int64(50))})
 	d.do("prod", "", &pb.Fetched{File: d.file(3)})
 	d.tick(200)
-	d.live("prod", 1)
+	d.liveInProd(1)
 
 	// What was waiting when a promotion was asked for does not overwrite it.
 	d.do("prod", "", &pb.Fetched{File: d.file(5)})
@@ -170,5 +170,5 @@ func TestASourceMakesAVersionOnlyWhenItChanges(t *testing.T) {
 	d.do("prod", "", &pb.Promote{From: "int", Due: 210})
 	d.now = 300
 	d.do("prod", "by a later promotion", &pb.VanityCommand{Op: &pb.VanityCommand_Tick{}})
-	d.live("prod", 6)
+	d.liveInProd(6)
 }

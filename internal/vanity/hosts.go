@@ -23,7 +23,7 @@ func NewHosts(old Hosts, state *pb.Vanity, files Files) (Hosts, error) {
 	}
 	for _, e := range state.Environments {
 		file := File(state, files, e.Live)
-		key := fmt.Sprint(e.Id, file.GetDigest(), e.NoCode, e.Domain, " ", e.Target)
+		key := fmt.Sprintf("%d %x %v %s %s", e.Id, file.GetDigest(), e.NoCode, e.Domain, e.Target)
 		if h.compiled[key] = old.compiled[key]; h.compiled[key] == nil {
 			paths, err := Paths(file)
 			if err != nil {
