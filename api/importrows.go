@@ -96,7 +96,7 @@ func (s *Server) readRow(e *exchange, row *wire.ImportRow, c *node.Creation) err
 	l := edit.Values
 	c.Link, c.Import.Fields, l.Visits, l.Imported = l, edit.Fields, row.Visits, true
 	if l.PasswordHash = row.PasswordHash; l.PasswordHash != "" {
-		if c.Import.Fields = append(edit.Fields, pb.Field_FIELD_PASSWORD); !auth.IsPasswordHash(l.PasswordHash) {
+		if c.Import.Fields = append(c.Import.Fields, pb.Field_FIELD_PASSWORD); !auth.IsPasswordHash(l.PasswordHash) {
 			return link.Invalid("password_hash", "is not one that Hopring made")
 		}
 	}

@@ -115,7 +115,10 @@ func (f *File) findByContent(rows [][]string, lines []int, data int) (*table, er
 	headings := make([]string, width)
 	switch above := rows[max(data-1, 0)]; {
 	case format != nil && format.unheaded != "":
-		t.layout = newLayout(format, strings.Fields(format.unheaded), chosen)
+		// Under the wrong separator, each row is one cell.
+		if t.layout = newLayout(format, strings.Fields(format.unheaded), chosen); t.layout.column[fieldURL] >= width {
+			return nil, errNoColumn
+		}
 		return t, nil
 	case data > 0 && len(above) > urls[0] && trim(above[urls[0]]) != "" && !strings.Contains(above[urls[0]], "."):
 		headings, t.headingLine = above, lines[data-1]

@@ -111,10 +111,16 @@ func (w *world) stopClients() {
 }
 
 func (w *world) addClients(m *member) {
-	for i := range clientsPerNode {
+	for i := range clientsPerNode + 1 {
 		id := (len(w.members)*100+slices.Index(w.members, m))*10 + i
 		c := &user{world: w, member: m, id: id, random: rand.New(rand.NewPCG(w.seed, uint64(id))), seen: map[string]version{}}
-		w.clients.Go(c.work)
+		acts := []func() answer{c.create, c.create, c.followNew, c.followNew, c.followOld, c.spend, c.release,
+			c.claim, c.edit, c.edit, c.edit, c.delete, c.read, c.read, c.followAlias, c.followAlias}
+		// The others spend a fault waiting for a leader, which is just when old links must be seen to work.
+		if i == clientsPerNode {
+			acts = []func() answer{c.followOld}
+		}
+		w.clients.Go(func() { c.work(acts) })
 	}
 }
 
@@ -131,9 +137,7 @@ type user struct {
 
 type version struct{ url, etag string }
 
-func (u *user) work() {
-	acts := []func() answer{u.create, u.create, u.followNew, u.followNew, u.followOld, u.followOld, u.spend, u.release,
-		u.claim, u.edit, u.edit, u.edit, u.delete, u.read, u.read, u.followAlias, u.followAlias}
+func (u *user) work(acts []func() answer) {
 	for pause := time.Duration(0); clock.Sleep(u.world.working, pause); {
 		a := pick(u.random, acts)()
 		if pause = time.Duration(u.random.IntN(60)) * time.Millisecond; a.unknown() || a.unsent {

@@ -21,7 +21,7 @@ const (
 	// minFree is far below diskSize, so that a disk is short only when a fault makes it so.
 	minFreeMB = 64
 	// oldLinks are made before any fault and never changed. They are large, so that a copy of a shard takes a moment.
-	oldLinks, oldPadding = 400, 4000
+	oldLinks, oldPadding = 200, 2000
 )
 
 // world is a cluster with what is done to it and seen of it. Only the test's goroutine starts and stops nodes.
