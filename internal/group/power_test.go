@@ -3,6 +3,7 @@ package group
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -102,25 +103,37 @@ func TestPowerLossInASnapshotInstall(t *testing.T) {
 	connect(leader, follower)
 	leader.Campaign()
 	awaitLeader(t, leader)
-	follower.await(t, leader.write(t, 5))
+	// made holds the index at which each link was made.
+	var made []uint64
+	write := func(n int) uint64 {
+		for range n {
+			made = append(made, leader.write(t, 1))
+		}
+		return made[len(made)-1]
+	}
+	follower.await(t, write(5))
 	follower.stop()
-	leader.write(t, 30)
-	leader.cutLog(t)
+	// An append that is held for the follower can bring it some of the first round, but none of the second.
+	for range 2 {
+		write(15)
+		leader.cutLog(t)
+	}
 
 	follower = openReplica(t, "n1", disk, nil)
 	cuts.on.Store(true)
 	connect(leader, follower)
 	follower.await(t, leader.Applied().Index)
-	follower.await(t, leader.write(t, 1))
+	follower.await(t, write(1))
 	outages := cuts.all(t)
 	follower.stop()
 
-	seen := map[uint64]bool{}
+	seen := map[bool]bool{}
 	for i, o := range outages {
 		revived := openReplica(t, "n1", o.fs, nil)
 		links := revived.Applied().Links
 		listed, err := revived.shard.Scan(&pb.ScanRequest{Filter: &pb.Filter{}, Limit: 100})
-		if seen[links] = true; err != nil || links != 5 && links < 35 || len(listed.Links) != int(links) {
+		due, _ := slices.BinarySearch(made, revived.Applied().Index+1)
+		if seen[links >= 35] = true; err != nil || int(links) != due || links > 20 && links < 35 || len(listed.Links) != int(links) {
 			t.Errorf("outage %d left neither the old state nor the new: it counts %d links and lists %d: %v", i, links, len(listed.GetLinks()), err)
 		}
 		connect(leader, revived)
@@ -132,7 +145,7 @@ func TestPowerLossInASnapshotInstall(t *testing.T) {
 		}
 		revived.stop()
 	}
-	if !seen[5] || !seen[35] {
+	if len(seen) != 2 {
 		t.Errorf("the outages were not on both sides of the install: %v", seen)
 	}
 }
