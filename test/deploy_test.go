@@ -11,6 +11,7 @@ import (
 	"math/big"
 	"net"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -95,6 +96,10 @@ func TestMetricsAndLogs(t *testing.T) {
 	c := newCluster(t, "--log-format", "json").Found("a", "b", "c")
 	n := c.Nodes[0]
 	links := admin(t, c, n).seed(10, 0)
+	source := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, numbered(1)) }))
+	defer source.Close()
+	withEnvironments(c).Must("vanity", "env", "prod", "--source", source.URL)
+	c.Must("vanity", "refresh", "--env", "prod")
 	logged := n.Log()
 	must(t, errors.Join(redirects(n, links), redirects(n, links)))
 	for i := range 50 {

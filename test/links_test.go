@@ -102,10 +102,13 @@ func TestRedirectAnswers(t *testing.T) {
 	if otherCase == code {
 		otherCase = strings.ToLower(code)
 	}
-	for _, path := range []string{"", "nope", otherCase, "docs", "docs//start", "%00", "%ff", strings.Repeat("x", 2000)} {
+	for _, path := range []string{"nope", otherCase, "docs", "docs//start", "%00", "%ff", strings.Repeat("x", 2000)} {
 		if a := visit(n, path); a.Status != http.StatusNotFound {
 			t.Errorf("/%.20s: %v", path, a)
 		}
+	}
+	if a := visit(n, ""); a.Location() != "/-/console" {
+		t.Errorf("/: %v", a)
 	}
 	if a := visit(n, "nope", "Accept", "text/html,*/*"); !strings.Contains(a.Body, "<h1>Link not found</h1>") {
 		t.Errorf("a browser gets %v", a)
