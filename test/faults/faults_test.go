@@ -62,6 +62,13 @@ func (w *world) begin(s step) (heal func()) {
 		if w.network != nil {
 			return w.disturb(s.kind, nodesOf(hit), nodesOf(spared))
 		}
+	case "restart-alone":
+		for _, m := range spared {
+			heals = append(heals, w.harm("kill", m))
+		}
+		for _, m := range hit {
+			w.harm("kill", m)()
+		}
 	default:
 		for _, m := range hit {
 			heals = append(heals, w.harm(s.kind, m))

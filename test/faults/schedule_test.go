@@ -30,7 +30,7 @@ var (
 	shapes = []string{"abc", "abc", "aabc", "abcd", "aabbc", "aabbcc", "aaaa"}
 	chores = []string{"join", "remove", "backup"}
 	// Kills and partitions are the likeliest in life, so they are listed twice.
-	kinds = []string{"kill", "kill", "kill-all", "freeze", "partition", "partition", "deafen", "mute", "bridge", "loss", "delay",
+	kinds = []string{"kill", "kill", "kill-all", "restart-alone", "freeze", "partition", "partition", "deafen", "mute", "bridge", "loss", "delay",
 		"wipe", "short-disk", "full-disk", "clock-ahead", "clock-behind"}
 )
 
@@ -50,7 +50,11 @@ func newSchedule(seed uint64) schedule {
 			kind = "kill"
 		}
 		wiped = wiped || kind == "wipe"
-		s.steps = append(s.steps, step{at, between(200, 5000), kind, node, random.IntN(3) == 0 && kind != "wipe" && !strings.HasSuffix(kind, "-disk")})
+		lasts := between(200, 5000)
+		if kind == "restart-alone" {
+			lasts = 5 * time.Second // A node that wrongly waits for a leader must have time to give up.
+		}
+		s.steps = append(s.steps, step{at, lasts, kind, node, random.IntN(3) == 0 && kind != "wipe" && !strings.HasSuffix(kind, "-disk")})
 	}
 	for at := between(300, 800); at < 9*time.Second; at += between(300, 3000) {
 		node := random.IntN(nodes)
