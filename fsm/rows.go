@@ -79,6 +79,7 @@ func (r *rows) scan(kind byte, prefix, from []byte) iter.Seq2[[]byte, []byte] {
 // txn is the changes of one round of applying. It reads its own writes.
 type txn struct {
 	rows
+	db    *storage.DB
 	batch *pebble.Batch
 	// wroteLinks is set by any write to a link's row.
 	wroteLinks bool
@@ -110,7 +111,7 @@ func (t *txn) note(kind byte, rest []byte) {
 
 func (s *Store) begin(g ring.Group) *txn {
 	batch := s.db.NewIndexedBatch()
-	return &txn{rows: rows{from: batch, group: g}, batch: batch}
+	return &txn{rows: rows{from: batch, group: g}, db: s.db, batch: batch}
 }
 
 func (t *txn) put(kind byte, rest []byte, m storage.Message) {
@@ -132,7 +133,7 @@ func (t *txn) delete(kind byte, rest []byte) {
 
 func (t *txn) commit(opts *pebble.WriteOptions) error {
 	if t.saveSummaries(); t.err == nil {
-		t.fail(t.batch.Commit(opts))
+		t.fail(t.db.Commit(t.batch, opts))
 	}
 	t.fail(t.batch.Close())
 	return t.err

@@ -116,7 +116,7 @@ func (n *Node) openFolder() (err error) {
 		return err
 	}
 	n.closers = append(n.closers, n.shardLog.Close)
-	if n.controlLog, err = raftlog.OpenControl(n.dir.Path(datadir.ControlLog)); err != nil {
+	if n.controlLog, err = raftlog.OpenControl(n.dir.Path(datadir.ControlLog), n.cfg.Fatal); err != nil {
 		return err
 	}
 	n.closers = append(n.closers, n.controlLog.Close)

@@ -1,6 +1,7 @@
 package node
 
 import (
+	"cmp"
 	"context"
 	"encoding/hex"
 	"errors"
@@ -48,12 +49,14 @@ func (n *Node) Verify(ctx context.Context, g ring.Group) (*wire.Verification, er
 	}
 
 	v := &wire.Verification{Group: ring.Name(g), Index: index}
-	for _, m := range n.control.View().Cluster.Members {
-		if c, asked := copies[m.Id]; asked && ring.Holds(members, m.Id) {
-			c.Node = m.Name
-			v.Copies = append(v.Copies, c)
+	for _, id := range ring.Holders(members) {
+		c, asked := copies[id]
+		if c.Node = cmp.Or(view.Member(id).GetName(), id); !asked {
+			c.Failure = "this node has not heard of it yet"
 		}
+		v.Copies = append(v.Copies, c)
 	}
+	slices.SortFunc(v.Copies, func(a, b wire.Copy) int { return cmp.Compare(a.Node, b.Node) })
 	v.Equal = !slices.ContainsFunc(v.Copies, func(c wire.Copy) bool { return c.Failure != "" || c.Checksum != v.Copies[0].Checksum })
 	return v, nil
 }

@@ -69,6 +69,11 @@ func TestADamagedFileNeverYieldsAWrongAnswer(t *testing.T) {
 		}
 		return nil
 	}))
+	for _, name := range []string{datadir.State, datadir.ShardLog, datadir.ControlLog} {
+		n.Data = t.TempDir()
+		must(t, errors.Join(os.CopyFS(n.Data, whole), os.RemoveAll(filepath.Join(n.Data, name))))
+		exits(t, n.Start(), name+" is missing")
+	}
 	if !stopped[".sst"] || !stopped[".log"] {
 		t.Errorf("damage was noticed only in %v", stopped)
 	}

@@ -85,7 +85,22 @@ func (d *Dir) readIdentity() (*pb.Identity, error) {
 	case err != nil || id.Node == "":
 		return nil, fmt.Errorf("%s is damaged; start this node again on an empty folder with --join", d.Path(identityFile))
 	}
+	// A log that was made afresh would let the node go back on its votes and on what it has acknowledged.
+	for _, name := range []string{State, ShardLog, ControlLog} {
+		if id.SettledIn && !id.Removed && d.lacks(name) {
+			return nil, fmt.Errorf("the data folder is damaged: %s is missing or empty; start this node again on an empty folder with --join", d.Path(name))
+		}
+	}
 	return id, nil
+}
+
+func (d *Dir) lacks(name string) bool {
+	info, err := os.Stat(d.Path(name))
+	if err != nil || !info.IsDir() {
+		return errors.Is(err, fs.ErrNotExist) || err == nil && info.Size() == 0
+	}
+	entries, err := os.ReadDir(d.Path(name))
+	return err == nil && len(entries) == 0
 }
 
 // Close releases the lock.

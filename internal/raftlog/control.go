@@ -7,6 +7,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/hashicorp/raft"
 	raftboltdb "github.com/hashicorp/raft-boltdb/v2"
 	"go.etcd.io/bbolt"
 	bolterrors "go.etcd.io/bbolt/errors"
@@ -22,7 +23,7 @@ type Control struct {
 }
 
 // OpenControl opens the control group's log in the file at path.
-func OpenControl(path string) (_ *Control, err error) {
+func OpenControl(path string, fatal func(error)) (_ *Control, err error) {
 	// Bolt trusts its pages, so a damaged one shows as a panic or a wild read of the mapped file.
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {
@@ -45,8 +46,35 @@ func OpenControl(path string) (_ *Control, err error) {
 	if err := log.readAll(); err != nil {
 		return nil, errors.Join(storage.Damaged(path, err), bolt.Close())
 	}
-	return &Control{withWholeVotes(log), bolt}, nil
+	return &Control{withWholeVotes(strict{log, path, fatal}), bolt}, nil
 }
 
 // Close closes the file.
 func (c *Control) Close() error { return c.bolt.Close() }
+
+// strict makes a fault of the disk fatal. Raft would go on after some, and leave a gap in the log.
+type strict struct {
+	disk
+	path  string
+	fatal func(error)
+}
+
+func (s strict) written(err error) error {
+	if err != nil {
+		s.fatal(fmt.Errorf("write %s: %w", s.path, err))
+	}
+	return err
+}
+
+func (s strict) StoreLog(log *raft.Log) error      { return s.written(s.disk.StoreLog(log)) }
+func (s strict) StoreLogs(logs []*raft.Log) error  { return s.written(s.disk.StoreLogs(logs)) }
+func (s strict) DeleteRange(from, to uint64) error { return s.written(s.disk.DeleteRange(from, to)) }
+func (s strict) Set(name, value []byte) error      { return s.written(s.disk.Set(name, value)) }
+
+func (s strict) GetLog(index uint64, log *raft.Log) error {
+	err := s.disk.GetLog(index, log)
+	if errors.Is(err, errChecksum) {
+		s.fatal(storage.Damaged(s.path, err))
+	}
+	return err
+}

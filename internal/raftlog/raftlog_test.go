@@ -68,7 +68,7 @@ func TestEachChangeSurvivesPowerLoss(t *testing.T) {
 }
 
 func TestAVoteIsWrittenWhole(t *testing.T) {
-	control, err := OpenControl(filepath.Join(t.TempDir(), "control.db"))
+	control, err := OpenControl(filepath.Join(t.TempDir(), "control.db"), nil)
 	check(t, err)
 	defer control.Close()
 	for name, s := range map[string]Store{"control": control, "shard": openShard(t, vfs.NewMem(), 0)} {
@@ -87,10 +87,10 @@ func TestAVoteIsWrittenWhole(t *testing.T) {
 
 func TestALockedFileIsNotWaitedOn(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "control.db")
-	first, err := OpenControl(path)
+	first, err := OpenControl(path, nil)
 	check(t, err)
 	defer first.Close()
-	if _, err := OpenControl(path); err == nil {
+	if _, err := OpenControl(path, nil); err == nil {
 		t.Error("it was opened twice")
 	}
 }

@@ -123,7 +123,7 @@ func (l *shardLog) StoreLogs(logs []*raft.Log) error {
 			return err
 		}
 	}
-	if err := errors.Join(batch.Commit(pebble.Sync), l.db.Witness()); err != nil {
+	if err := l.db.Commit(batch, pebble.Sync); err != nil {
 		return err
 	}
 	l.mu.Lock()
@@ -137,7 +137,9 @@ func (l *shardLog) StoreLogs(logs []*raft.Log) error {
 
 // DeleteRange cuts off the head of the log, its tail, or all of it.
 func (l *shardLog) DeleteRange(from, to uint64) error {
-	if err := l.db.DeleteRange(l.entryKey(from), l.entryKey(to+1), pebble.Sync); err != nil {
+	batch := l.db.NewBatch()
+	defer batch.Close()
+	if err := errors.Join(batch.DeleteRange(l.entryKey(from), l.entryKey(to+1), nil), l.db.Commit(batch, pebble.Sync)); err != nil {
 		return err
 	}
 	l.mu.Lock()
@@ -154,7 +156,9 @@ func (l *shardLog) DeleteRange(from, to uint64) error {
 }
 
 func (l *shardLog) Set(name, value []byte) error {
-	return errors.Join(l.db.Set(l.stableKey(name), value, pebble.NoSync), l.db.Sync())
+	batch := l.db.NewBatch()
+	defer batch.Close()
+	return errors.Join(batch.Set(l.stableKey(name), value, nil), l.db.Commit(batch, pebble.Sync))
 }
 
 func (l *shardLog) Get(name []byte) ([]byte, error) {

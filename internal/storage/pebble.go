@@ -36,7 +36,7 @@ func Open(dir string, env Env, opts *pebble.Options) (*DB, error) {
 		},
 	}
 	opts.EnsureDefaults()
-	db := &DB{fs: cmp.Or(env.FS, vfs.Default), dir: dir}
+	db := &DB{fs: cmp.Or(env.FS, vfs.Default), dir: dir, fatal: env.Fatal}
 	var err error
 	if db.DB, err = pebble.Open(dir, opts); err == nil {
 		if err = db.checkWitness(); err == nil {

@@ -24,8 +24,9 @@ const (
 // DB is a database that notices when it has lost what was synced. Keys that start with witnessPrefix are its own.
 type DB struct {
 	*pebble.DB
-	fs  vfs.FS
-	dir string
+	fs    vfs.FS
+	dir   string
+	fatal func(error)
 
 	mu sync.Mutex
 	// number is in the latest row, and named in the file.
@@ -72,17 +73,40 @@ func (db *DB) checkWitness() error {
 	return nil
 }
 
+// Commit writes a batch. Once a second, one that is synced anyway carries the witness.
+func (db *DB) Commit(batch *pebble.Batch, opts *pebble.WriteOptions) error {
+	if opts.Sync && db.synced.Age() >= time.Second && db.mu.TryLock() {
+		defer db.mu.Unlock()
+		return db.witness(batch)
+	}
+	return db.commit(batch, opts)
+}
+
+func (db *DB) commit(batch *pebble.Batch, opts *pebble.WriteOptions) error {
+	// Pebble panics when its log cannot be written, as on a full disk.
+	defer func() {
+		if cause := recover(); cause != nil {
+			db.fatal(fmt.Errorf("storage in %s failed: %v", db.dir, cause))
+		}
+	}()
+	return batch.Commit(opts)
+}
+
 // Sync makes all writes so far durable, and their loss noticeable.
 func (db *DB) Sync() error {
 	db.mu.Lock()
 	defer db.mu.Unlock()
 	batch := db.NewBatch()
 	defer batch.Close()
+	return db.witness(batch)
+}
+
+func (db *DB) witness(batch *pebble.Batch) error {
 	err := batch.Delete(witnessKey(db.number), nil)
 	if db.number == 0 {
 		err = batch.Set(witnessKey(0), nil, nil)
 	}
-	if err = errors.Join(err, batch.Set(witnessKey(db.number+1), nil, nil), batch.Commit(pebble.Sync)); err != nil {
+	if err = errors.Join(err, batch.Set(witnessKey(db.number+1), nil, nil), db.commit(batch, pebble.Sync)); err != nil {
 		return err
 	}
 	db.number++
@@ -103,15 +127,6 @@ func (db *DB) rename() error {
 		return err
 	}
 	return file.Close()
-}
-
-// Witness is Sync, once a second at most, for a user who syncs each write itself.
-func (db *DB) Witness() error {
-	if db.synced.Age() < time.Second {
-		return nil
-	}
-	db.synced.Set()
-	return db.Sync()
 }
 
 // Close syncs and closes the database.

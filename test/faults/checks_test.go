@@ -77,6 +77,9 @@ func (w *world) checkLinks(alive []*member) {
 	if len(w.history.order) == 0 {
 		w.t.Error("no link was made, so this schedule proves nothing")
 	}
+	for _, l := range w.old {
+		w.history.acknowledge(l.ShortCode, l.LongURL)
+	}
 	for i, code := range w.history.order {
 		a := w.answered(func() answer { return w.send(alive[i%len(alive)], "HEAD /"+code, "") })
 		if a.header.Get("Location") != w.history.links[code] {
@@ -102,6 +105,9 @@ func (w *world) checkAliases(alive []*member) {
 		}
 		if visit, found := invented(operations); found {
 			w.t.Errorf("promise 7: %s never led there: %v\n%s", key, visit, lines(operations))
+		}
+		if strings.HasPrefix(key, "limited") {
+			continue // They lead nowhere once they are used up.
 		}
 		for _, m := range alive {
 			rig.Eventually(w.t, "promise 5 is kept for "+key, func() error {

@@ -208,10 +208,13 @@ func (u *user) followOld() answer {
 func (u *user) spend() answer {
 	code := fmt.Sprint("limited", u.period())
 	a := u.call("spend", []int{302, 404, 410}, "GET /"+code, "")
-	if u.world.history.visit(code, a); a.status == http.StatusNotFound {
-		return u.call("claim", []int{201, 409}, "POST /api/v1/urls", fmt.Sprintf(`{"long_url": %q, "custom_alias": %q, "max_visits": %d}`, destination(code), code, maxVisits))
+	if u.world.history.visit(code, a); a.status != http.StatusNotFound {
+		return u.record(operation{kind: "follow", key: code, url: a.header.Get("Location")}, a)
 	}
-	return a
+	u.record(operation{kind: "read", key: code}, a)
+	url := u.fresh()
+	a = u.call("claim", []int{201, 409}, "POST /api/v1/urls", fmt.Sprintf(`{"long_url": %q, "custom_alias": %q, "max_visits": %d}`, url, code, maxVisits))
+	return u.record(operation{kind: "claim", key: code, url: url}, a)
 }
 
 func (u *user) claim() answer {

@@ -93,7 +93,7 @@ func (w *world) disturb(kind string, hit, spared []*rig.Node) (heal func()) {
 	case "loss":
 		return w.network.Drop(20, rig.Paths(w.Nodes, w.Nodes))
 	case "delay":
-		return w.network.Delay(rig.BetweenZones(w.Nodes))
+		return w.network.Delay(rig.Paths(w.Nodes, w.Nodes))
 	}
 	return w.network.Drop(100, rig.BothWays(hit, spared))
 }
@@ -101,7 +101,9 @@ func (w *world) disturb(kind string, hit, spared []*rig.Node) (heal func()) {
 func (w *world) harm(kind string, m *member) (heal func()) {
 	switch kind {
 	case "kill", "kill-all", "wipe":
-		m.down++
+		if m.down++; m.Running() {
+			m.killed = m.Process
+		}
 		if m.Kill(); kind == "wipe" {
 			m.mayLack.Store(true)
 			w.empty(m)

@@ -54,7 +54,7 @@ func newSchedule(seed uint64) schedule {
 		if kind == "restart-alone" {
 			lasts = 5 * time.Second // A node that wrongly waits for a leader must have time to give up.
 		}
-		s.steps = append(s.steps, step{at, lasts, kind, node, random.IntN(3) == 0 && kind != "wipe" && !strings.HasSuffix(kind, "-disk")})
+		s.steps = append(s.steps, step{at, lasts, kind, node, random.IntN(3) == 0 && s.zones != "aaaa" && kind != "wipe" && !strings.HasSuffix(kind, "-disk")})
 	}
 	for at := between(300, 800); at < 9*time.Second; at += between(300, 3000) {
 		node := random.IntN(nodes)

@@ -50,6 +50,8 @@ type member struct {
 	down, frozen, squeezed int
 	// life is the latest process, for clients to read.
 	life atomic.Pointer[rig.Process]
+	// killed is the last process that was running when a fault killed it.
+	killed *rig.Process
 	// mayLack is set once the node cannot be expected to hold every link.
 	mayLack atomic.Bool
 	// mayStop is set while the process has cause to end by itself.
@@ -124,7 +126,7 @@ func (w *world) start(m *member) {
 
 // checkEnd fails the test if a node's process ended without cause.
 func (w *world) checkEnd(m *member) {
-	log, killed := m.Log(), m.ProcessState.ExitCode() == -1
+	log, killed := m.Log(), m.killed == m.Process
 	excused := m.leaving && strings.Contains(log, "has been removed") || m.mayStop && strings.Contains(log, "no space left")
 	if rig.Crashed(log) || !killed && !excused {
 		w.t.Errorf("%s stopped by itself:\n%s", m.Name, log)
