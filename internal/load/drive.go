@@ -19,7 +19,7 @@ func (r *run) drive(ctx context.Context) {
 	reads, writes := newRecorder(), newRecorder()
 	start := time.Now()
 	// Requests that are under way at the end may finish, so that every acknowledged link is known.
-	calls := context.WithoutCancel(ctx)
+	calls, uninterrupted := context.WithoutCancel(ctx), ctx
 	ctx, cancel := context.WithTimeout(ctx, r.Duration)
 	defer cancel()
 
@@ -30,7 +30,7 @@ func (r *run) drive(ctx context.Context) {
 			c := r.clients[w%len(r.clients)]
 			for ctx.Err() == nil {
 				n := int(sent.Add(1)) - 1
-				due, ok := r.await(ctx, start, n)
+				due, ok := r.await(uninterrupted, start, n)
 				switch {
 				case !ok:
 					return
@@ -48,7 +48,7 @@ func (r *run) drive(ctx context.Context) {
 		case <-ctx.Done():
 		}
 	}
-	ended := time.Since(start)
+	ended := min(time.Since(start), r.Duration)
 	workers.Wait()
 	took := time.Since(start)
 	// Requests that fell due and never got a worker waited longest of all. Left out, they would hide a stall.
@@ -76,7 +76,10 @@ func (r *run) await(ctx context.Context, start time.Time, n int) (due time.Time,
 	if r.Rate == 0 {
 		return time.Now(), true
 	}
-	due = start.Add(r.offset(n))
+	// The schedule says where the run ends, since on a busy machine its timer fires late.
+	if due = start.Add(r.offset(n)); r.offset(n) >= r.Duration {
+		return due, false
+	}
 	select {
 	case <-time.After(time.Until(due)):
 		return due, true
