@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/anishathalye/porcupine"
 
@@ -19,6 +20,7 @@ func (w *world) check() {
 	defer func() {
 		if w.t.Logf("calls and their statuses: %v", w.history.counts); w.t.Failed() {
 			w.t.Log(strings.Join(w.history.notes, "\n"))
+			w.examine()
 		}
 	}()
 	alive := w.awaitCalm()
@@ -30,6 +32,20 @@ func (w *world) check() {
 		if !m.Running() {
 			w.checkEnd(m)
 		}
+	}
+}
+
+// examine shows how each node stands, and has it end with its goroutines in its log.
+func (w *world) examine() {
+	for _, n := range w.Running() {
+		status, _ := n.Status()
+		w.t.Logf("%s: %v; writable: %v", n.Name, status, n.Probe("writable") == nil)
+	}
+	for _, n := range w.Running() {
+		n.Signal(syscall.SIGQUIT)
+	}
+	for _, n := range w.Running() {
+		n.ExitCode(w.t)
 	}
 }
 
