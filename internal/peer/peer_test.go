@@ -90,3 +90,25 @@ func TestCallsGoBothWaysAndEndWithTheConnection(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+// Lost packets can leave each end with a session that the other has given up, or never learned of.
+func TestTheEndsComeToUseTheSameSession(t *testing.T) {
+	a, _ := start(t, "a", "ours", "secret")
+	b, lost := start(t, "b", "ours", "secret")
+	b.Want("a", a.cfg.Advertise)
+	check(t, errors.Join(a.Await(t.Context(), "b"), b.Await(t.Context(), "a")))
+	// b prefers this one, and a never speaks on it.
+	abandoned, err := a.Dial(t.Context(), b.cfg.Advertise, "b", purposeCalls)
+	check(t, err)
+	_, err = abandoned.Read(make([]byte, 1))
+	check(t, err)
+	abandoned.Abort()
+	<-lost
+
+	// As Raft's heartbeats would, a's calls keep the first session from timing out.
+	for end := time.Now().Add(20 * time.Second); !b.Reachable("a"); time.Sleep(tick) {
+		if _, _ = Report.Call(t.Context(), a, "b", &pb.Empty{}); time.Now().After(end) {
+			t.Fatal("b answers a, and never calls it again")
+		}
+	}
+}

@@ -225,6 +225,11 @@ func (s *session) age(r *remote) bool {
 		if s.silent.Swap(false) {
 			r.notify()
 		}
+		// The other end keeps this one alive, so it will not dial again, and nor will this end if it dialled this one.
+		if !r.current.usable() && s.usable() {
+			r.current = s
+			r.notify()
+		}
 	}
 	switch s.unheard {
 	case silentAfter:
