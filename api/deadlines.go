@@ -10,9 +10,13 @@ import (
 const slack = time.Second
 
 // lazyListener accepts lazyConns.
-type lazyListener struct{ net.Listener }
+type lazyListener struct {
+	net.Listener
+	onAccept func()
+}
 
 func (l lazyListener) Accept() (net.Conn, error) {
+	l.onAccept()
 	conn, err := l.Listener.Accept()
 	if err != nil {
 		return nil, err

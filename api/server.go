@@ -82,12 +82,16 @@ type quiet struct{}
 
 func (quiet) Printf(string, ...any) {}
 
-// Serve returns when Close has been called, or the listener fails.
-func (s *Server) Serve(listener net.Listener) error {
-	if listener = (lazyListener{listener}); s.cfg.TLS != nil {
+// Start serves until Close is called or the listener fails, and then yields the outcome.
+// It returns once connections are being accepted: fasthttp ignores a shutdown before that, and would serve from a closed node.
+func (s *Server) Start(listener net.Listener) <-chan error {
+	accepting, served := make(chan struct{}), make(chan error, 1)
+	if listener = (lazyListener{listener, sync.OnceFunc(func() { close(accepting) })}); s.cfg.TLS != nil {
 		listener = tls.NewListener(listener, s.cfg.TLS)
 	}
-	return s.http.Serve(listener)
+	go func() { served <- s.http.Serve(listener) }()
+	<-accepting
+	return served
 }
 
 // Drain asks clients to take their next request elsewhere.

@@ -215,8 +215,8 @@ func (o *serveOptions) serve(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	server, served := api.New(n, cfg), make(chan error, 1)
-	go func() { served <- server.Serve(listener) }()
+	server := api.New(n, cfg)
+	served := server.Start(listener)
 	o.Log.Info("listening", "http", listener.Addr().String(), "data", o.Data, "version", version())
 
 	select {

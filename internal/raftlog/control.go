@@ -61,7 +61,7 @@ type strict struct {
 
 func (s strict) written(err error) error {
 	if err != nil {
-		s.fatal(fmt.Errorf("write %s: %w", s.path, err))
+		s.fatal(fmt.Errorf("storage in %s failed: %w", s.path, err))
 	}
 	return err
 }

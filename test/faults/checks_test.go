@@ -53,14 +53,16 @@ func (w *world) examine() {
 func (w *world) awaitCalm() (alive []*member) {
 	rig.Eventually(w.t, "the cluster has settled", func() error {
 		var status *client.Status
-		alive = nil
-		for _, m := range w.members {
-			if m.leaving && !m.Running() && strings.Contains(m.Log(), "has been removed") {
-				continue
-			}
-			if w.start(m); w.t.Failed() && !m.Running() {
+		alive = slices.DeleteFunc(slices.Clone(w.members), func(m *member) bool {
+			return m.leaving && !m.Running() && strings.Contains(m.Log(), "has been removed")
+		})
+		for _, m := range alive {
+			if !m.Running() && w.t.Failed() {
 				w.t.FailNow()
 			}
+			w.start(m)
+		}
+		for _, m := range alive {
 			var err error
 			if status, err = m.Status(); err == nil && !status.Settled {
 				err = fmt.Errorf("%s says %+v", m.Name, *status)
@@ -68,7 +70,6 @@ func (w *world) awaitCalm() (alive []*member) {
 			if err = errors.Join(err, m.Probe("ready"), m.Probe("writable")); err != nil {
 				return err
 			}
-			alive = append(alive, m)
 		}
 		if len(status.Nodes) != len(alive) {
 			return fmt.Errorf("%d nodes run, and the members are %+v", len(alive), status.Nodes)
