@@ -84,6 +84,8 @@ func TestEveryRouteAgainstEveryCaller(t *testing.T) {
 		ownerWrite  = "401 401 403 403 ok 403 ok"
 		adminsWrite = "401 401 403 403 403 403 ok"
 	)
+	// The routes are tried in no order, and a restore is refused only once there is a link.
+	root.create(object{"long_url": "https://example.com/first"})
 	const environment = "/api/v1/vanity/environments/{environment}"
 	withEnvironments(c).Must("vanity", "push", write(t, "v.yaml", numbered(1)), "--env", "int")
 	link := `{"long_url": "https://example.com/NEW"}`

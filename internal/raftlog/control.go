@@ -59,22 +59,39 @@ type strict struct {
 	fatal func(error)
 }
 
-func (s strict) written(err error) error {
-	if err != nil {
+// guard runs f, which may meet a damaged page that opening did not read.
+func (s strict) guard(f func() error) error {
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	defer func() {
+		if cause := recover(); cause != nil {
+			s.fatal(storage.Damaged(s.path, fmt.Errorf("%v", cause)))
+		}
+	}()
+	err := f()
+	switch {
+	case errors.Is(err, errChecksum):
+		s.fatal(storage.Damaged(s.path, err))
+	// A read that races with Close is no fault of the disk.
+	case err != nil && !errors.Is(err, raft.ErrLogNotFound) && !errors.Is(err, bolterrors.ErrDatabaseNotOpen):
 		s.fatal(fmt.Errorf("storage in %s failed: %w", s.path, err))
 	}
 	return err
 }
 
-func (s strict) StoreLog(log *raft.Log) error      { return s.written(s.disk.StoreLog(log)) }
-func (s strict) StoreLogs(logs []*raft.Log) error  { return s.written(s.disk.StoreLogs(logs)) }
-func (s strict) DeleteRange(from, to uint64) error { return s.written(s.disk.DeleteRange(from, to)) }
-func (s strict) Set(name, value []byte) error      { return s.written(s.disk.Set(name, value)) }
+func (s strict) StoreLog(log *raft.Log) error { return s.StoreLogs([]*raft.Log{log}) }
+
+func (s strict) StoreLogs(logs []*raft.Log) error {
+	return s.guard(func() error { return s.disk.StoreLogs(logs) })
+}
+
+func (s strict) DeleteRange(from, to uint64) error {
+	return s.guard(func() error { return s.disk.DeleteRange(from, to) })
+}
+
+func (s strict) Set(name, value []byte) error {
+	return s.guard(func() error { return s.disk.Set(name, value) })
+}
 
 func (s strict) GetLog(index uint64, log *raft.Log) error {
-	err := s.disk.GetLog(index, log)
-	if errors.Is(err, errChecksum) {
-		s.fatal(storage.Damaged(s.path, err))
-	}
-	return err
+	return s.guard(func() error { return s.disk.GetLog(index, log) })
 }
