@@ -2,6 +2,7 @@ package api
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"io"
 	"net"
@@ -46,7 +47,9 @@ func (s *Server) stream(e *exchange, write func(context.Context, io.Writer) erro
 	e.ctx.SetBodyStreamWriter(func(w *bufio.Writer) {
 		defer s.streams.Done()
 		defer context.AfterFunc(s.ctx, func() { _ = conn.SetWriteDeadline(time.Now()) })()
-		if err := write(s.ctx, patient{s.ctx, w, conn}); err != nil {
+		// Each write to w is a chunk, and a packet.
+		out := bufio.NewWriterSize(patient{s.ctx, w, conn}, 64<<10)
+		if err := cmp.Or(write(s.ctx, out), out.Flush()); err != nil {
 			s.cfg.Log.Warn("a download was cut short", "error", err)
 			_ = conn.SetWriteDeadline(time.Now())
 		}

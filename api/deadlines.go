@@ -4,6 +4,8 @@ import (
 	"net"
 	"sync/atomic"
 	"time"
+
+	"hopring/internal/socket"
 )
 
 // slack is how much earlier than it was asked for a deadline may strike.
@@ -21,7 +23,7 @@ func (l lazyListener) Accept() (net.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &lazyConn{Conn: conn}, nil
+	return &lazyConn{Conn: socket.Direct(conn)}, nil
 }
 
 // lazyConn moves its deadlines only when that matters. fasthttp sets three for each request, which cost a redirect as much as its lookup.
@@ -32,17 +34,20 @@ type lazyConn struct {
 	reading, writing deadline
 }
 
-// deadline is the one that is in force, in Unix nanoseconds, or zero if it is too close to be left for a later one.
+// began is what deadlines are measured from, so that setting the clock does not move them.
+var began = time.Now()
+
+// deadline is the one that is in force, as the time since began, or zero if it is too close to be left for a later one.
 // A stream that is cut sets it from another goroutine.
 type deadline struct{ atomic.Int64 }
 
 // moves reports whether the connection must be told of t.
 func (d *deadline) moves(t time.Time) bool {
-	if later := t.UnixNano() - d.Load(); later >= 0 && later < int64(slack) {
+	if later := int64(t.Sub(began)) - d.Load(); d.Load() != 0 && later >= 0 && later < int64(slack) {
 		return false
 	}
 	if d.Store(0); time.Until(t) > 10*slack {
-		d.Store(t.UnixNano())
+		d.Store(int64(t.Sub(began)))
 	}
 	return true
 }

@@ -144,7 +144,7 @@ func (s *Server) deleteDomain(ctx context.Context, in *DomainPath) (*nothing, er
 		return nil, node.Refusal("the default domain cannot be removed")
 	}
 	// Its host would go over to the default domain, where the same codes lead elsewhere.
-	links, more, err := s.node.List(ctx, &pb.Filter{Domain: &name}, nil, 1)
+	links, more, err := s.node.List(ctx, &pb.ScanRequest{Filter: &pb.Filter{Domain: &name}, Limit: 1})
 	if err != nil {
 		return nil, err
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"hopring/internal/formats"
+	"hopring/internal/pb"
 	"hopring/node"
 )
 
@@ -23,7 +24,8 @@ func (s *Server) export(ctx context.Context, in *struct {
 		return nil, err
 	}
 	// The first page is read now, while an error can still be an answer.
-	page, next, err := s.node.List(ctx, filter, nil, exportPage)
+	request := &pb.ScanRequest{Filter: filter, Limit: exportPage, AnyOrder: true}
+	page, next, err := s.node.List(ctx, request)
 	if err != nil {
 		return nil, err
 	}
@@ -45,7 +47,8 @@ func (s *Server) export(ctx context.Context, in *struct {
 				if err != nil || next == nil {
 					return cmp.Or(err, flush())
 				}
-				page, next, err = s.node.List(ctx, filter, next, exportPage)
+				request.After = next
+				page, next, err = s.node.List(ctx, request)
 			}
 		})
 	}}, nil

@@ -90,7 +90,7 @@ func (s *Server) listLinks(ctx context.Context, in *struct {
 	if err != nil {
 		return nil, err
 	}
-	found, next, err := s.node.List(ctx, filter, cursor, in.Limit)
+	found, next, err := s.node.List(ctx, &pb.ScanRequest{Filter: filter, After: cursor, Limit: uint32(in.Limit)})
 	var links []wire.Link
 	for _, f := range found {
 		links = append(links, *e.show(node.Stored{Link: f.Link, Domain: f.Domain, Clicks: f.Clicks}))

@@ -3,8 +3,8 @@ package api
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
+	"io"
 	"reflect"
 	"regexp"
 	"slices"
@@ -13,6 +13,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/danielgtaylor/huma/v2"
+	"github.com/goccy/go-json"
 
 	"hopring/internal/wire"
 )
@@ -35,7 +36,7 @@ func (s *Server) newRouter() (*router, *huma.OpenAPI) {
 	config := huma.DefaultConfig("Hopring", s.cfg.Version)
 	// Its own pages load scripts from another host, and its hooks add a field to every answer.
 	config.OpenAPIPath, config.DocsPath, config.SchemasPath, config.CreateHooks = "", "", "", nil
-	format := huma.Format{Marshal: huma.DefaultJSONFormat.Marshal, Unmarshal: unmarshal}
+	format := huma.Format{Marshal: marshal, Unmarshal: unmarshal}
 	config.Formats = map[string]huma.Format{"application/json": format, "json": format}
 	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"bearer": {Type: "http", Scheme: "bearer"}}
 	routes := &router{}
@@ -64,6 +65,12 @@ func (s *Server) newRouter() (*router, *huma.OpenAPI) {
 		return &document{"application/json", body}, err
 	})
 	return routes, r.api.OpenAPI()
+}
+
+func marshal(w io.Writer, v any) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(v)
 }
 
 var (

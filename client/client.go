@@ -8,7 +8,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net"
@@ -19,8 +18,10 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/goccy/go-json"
 	"github.com/valyala/fasthttp"
 
+	"hopring/internal/socket"
 	"hopring/internal/wire"
 )
 
@@ -60,7 +61,8 @@ func New(urls []string, key string) (*Client, error) {
 	c := &Client{http: &fasthttp.Client{
 		Name: "hopring",
 		DialTimeout: func(address string, _ time.Duration) (net.Conn, error) {
-			return net.DialTimeout("tcp", address, dialLimit)
+			conn, err := net.DialTimeout("tcp", address, dialLimit)
+			return socket.Direct(conn), err
 		},
 		ReadBufferSize:            maxHeader,
 		MaxConnsPerHost:           1 << 16,

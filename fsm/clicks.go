@@ -1,50 +1,29 @@
 package fsm
 
 import (
-	"bytes"
 	"math"
 	"slices"
 
-	"github.com/cockroachdb/pebble/v2"
-
 	"hopring/internal/clicks"
-	"hopring/internal/link"
 	"hopring/internal/pb"
 	"hopring/internal/vanity"
 )
 
-// addClicks credits the links that still exist. The clicks are sorted, so two
-// iterators that only move forward cost far less than two lookups for each.
+// addClicks credits the links that still exist. The clicks are sorted, so
+// iterators that only move forward cost far less than lookups.
 func addClicks(t *txn, a *pb.AddClicks) *pb.Result {
-	links, err := t.batch.NewIter(kindBounds(t.group, rowLinks))
-	if err != nil {
-		t.fail(err)
-		return done
-	}
-	defer func() { t.fail(links.Close()) }()
-	tallies, err := t.batch.NewIter(kindBounds(t.group, rowClicks))
-	if err != nil {
-		t.fail(err)
-		return done
-	}
-	defer func() { t.fail(tallies.Close()) }()
-
+	tallies, erased := t.cursor(rowClicks), t.cursor(rowErased)
+	defer tallies.close()
+	defer erased.close()
 	for _, c := range a.Clicks {
 		id := clicksKey(c.Key, c.Nonce)
-		value := seek(tallies, rowKeyOf(t.group, rowClicks, id))
-		l := t.newLedger(id, value)
-		// A tally goes when its link does, so only a link's first clicks need to find the link itself.
-		if value == nil && clicks.Environment(string(c.Key)) != 0 {
-			l.tally.Owner = link.Domain(c.Key)
-		} else if value == nil {
-			var bucket pb.Bucket
-			t.fail(bucket.UnmarshalVT(seek(links, rowKeyOf(t.group, rowLinks, c.Key))))
-			i := withNonce(&bucket, c.Nonce)
-			if i < 0 {
-				continue
-			}
-			l.tally.Owner = bucket.Links[i].Owner
+		value, counted := tallies.seek(id)
+		// A tally goes when its link does. A link with none was there when it was clicked, so it is unless one under its key has gone.
+		if !counted && erased.has(c.Key) && withNonce(t.bucket(c.Key), c.Nonce) < 0 {
+			continue
 		}
+		l := t.newLedger(id, value)
+		l.tally.Owner = c.Owner
 		for _, d := range c.Days {
 			l.total, l.tally.Bots = l.total+d.Clicks, l.tally.Bots+d.Bots
 			t.addDay(l, d)
@@ -53,14 +32,6 @@ func addClicks(t *txn, a *pb.AddClicks) *pb.Result {
 	}
 	t.addPiles()
 	return done
-}
-
-// seek returns the value under key, valid until the iterator moves, or nil.
-func seek(iter *pebble.Iterator, key []byte) []byte {
-	if iter.SeekGE(key) && bytes.Equal(iter.Key(), key) {
-		return iter.Value()
-	}
-	return nil
 }
 
 func (t *txn) eraseClicks(id []byte) {

@@ -27,7 +27,7 @@ func (s *Store) Control(onChange func()) (*Control, error) {
 // View returns the present state, which never changes, or nil if there is none yet.
 func (c *Control) View() *View { return c.view.Load() }
 
-func (c *Control) changed(t *txn) error {
+func (c *Control) changed(t *txn, _ uint64) error {
 	view, err := nextView(c.View(), c.read(), t)
 	if err == nil && view != c.View() {
 		c.view.Store(view)

@@ -75,7 +75,7 @@ func (m *Machine) tendFilter() error {
 	if err != nil {
 		return err
 	}
-	f := &filter{capacity: max(2*keys, minFilter)}
+	f := &filter{capacity: max(keys*3/2, minFilter)}
 	f.words = make([]atomic.Uint64, f.capacity/keysPerWord)
 	var ctx context.Context
 	ctx, f.stop = context.WithCancel(m.store.ctx)

@@ -49,7 +49,7 @@ func importLink(t *txn, c *pb.CreateLink) *pb.Result {
 		return cmp.Or(cmp.Compare(a.CreatedAt, b.CreatedAt), cmp.Compare(a.Code, b.Code))
 	})
 	t.put(rowLinks, c.Key, &pb.Bucket{Links: links})
-	if t.reindex(c.Key, nil, l); c.Import.Clicks > 0 {
+	if t.reindex(c.Key, nil, l, link.Claim(domain, l)); c.Import.Clicks > 0 {
 		totals := t.newLedger(clicksKey(c.Key, l.Nonce), nil)
 		totals.total, totals.tally.Owner = c.Import.Clicks, l.Owner
 		t.save(totals)

@@ -2,7 +2,9 @@ package fsm
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
+	"iter"
 	"slices"
 
 	"hopring/internal/link"
@@ -15,19 +17,15 @@ const (
 	positionHead = timeSize + 4
 )
 
-// scanRows bounds the work of one Scan, whatever its filter.
-const scanRows = 2000
-
-func indexKey(term link.Term, key []byte, l *pb.Link) []byte {
-	rest := append(make([]byte, 0, link.TermSize+8+4+len(key)), term[:]...)
-	rest = binary.BigEndian.AppendUint64(rest, ^uint64(l.CreatedAt)<<16)[:link.TermSize+timeSize]
-	return append(binary.BigEndian.AppendUint32(rest, ^l.Nonce), key...)
+func positionOf(key []byte, l *pb.Link) []byte {
+	position := binary.BigEndian.AppendUint64(make([]byte, 0, positionHead+len(key)), ^uint64(l.CreatedAt)<<16)[:timeSize]
+	return append(binary.BigEndian.AppendUint32(position, ^l.Nonce), key...)
 }
 
-// reindex keeps the count and the indexes true as a link goes from old, which may be nil, to l.
-func (t *txn) reindex(key []byte, old, l *pb.Link) {
-	domain := link.Domain(key)
+// reindex keeps the count and the indexes true as a link goes from old, which may be nil, to l, which has a claim or none.
+func (t *txn) reindex(key []byte, old, l *pb.Link, claim []byte) {
 	var oldClaim []byte
+	domain, position := link.Domain(key), positionOf(key, cmp.Or(old, l))
 	if old != nil {
 		oldClaim = link.Claim(domain, old)
 		t.count(old, -1)
@@ -35,68 +33,56 @@ func (t *txn) reindex(key []byte, old, l *pb.Link) {
 	if !l.Deleted {
 		t.count(l, 1)
 	}
-	if claim := link.Claim(domain, l); !bytes.Equal(claim, oldClaim) {
+	if !bytes.Equal(claim, oldClaim) {
 		if oldClaim != nil {
 			t.delete(rowClaim, oldClaim)
 		}
 		if claim != nil {
-			t.set(rowClaim, claim, key)
+			t.set(rowClaim, claim, position)
 		}
 	}
 	before, after := link.Terms(domain, old), link.Terms(domain, l)
 	for _, term := range before {
 		if !slices.Contains(after, term) {
-			t.delete(rowIndex, indexKey(term, key, old))
+			t.delete(rowIndex, slices.Concat(term[:], position))
 		}
 	}
 	for _, term := range after {
 		if !slices.Contains(before, term) {
-			t.set(rowIndex, indexKey(term, key, l), nil)
+			t.set(rowIndex, append(append(make([]byte, 0, 64), term[:]...), position...), nil)
 		}
 	}
 }
 
-// Scan returns the next links that pass a filter, and how far it looked.
-func (s *Shard) Scan(request *pb.ScanRequest) (*pb.ScanReply, error) {
-	index, r, reply := s.Applied().Index, s.read(), &pb.ScanReply{}
-	term, looked, size := link.BestTerm(request.Filter), 0, 0
-	for rest := range r.scan(rowIndex, term[:], successor(request.After)) {
-		position := slices.Clone(rest[link.TermSize:])
-		key := position[positionHead:]
-		p, found := r.withID(key, ^binary.BigEndian.Uint32(position[timeSize:]))
-		if domain := link.Domain(key); found && link.Passes(request.Filter, domain, p.link()) {
-			reply.Links = append(reply.Links, &pb.Found{Position: position, Domain: domain, Link: p.link(), Clicks: r.clicks(key, p.link())})
-			size += p.link().SizeVT()
-		}
-		if looked++; looked == scanRows || len(reply.Links) == int(request.Limit) || size > 1<<20 {
-			// This can become the caller's cursor, which must not show another owner's code.
-			if owner := request.Filter.Owner; owner != "" && (!found || p.link().Owner != owner) {
-				position = append(position[:positionHead], 0xff)
+// positions yields, in order, the positions after one in the best list for a filter.
+func (r *rows) positions(f *pb.Filter, after []byte) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		term := link.BestTerm(f)
+		// A destination has at most one of these for each owner and domain.
+		var claimed [][]byte
+		if f.GetUrl() != "" {
+			for claim, position := range r.scan(rowClaim, term[:], nil) {
+				if len(claim) == link.ReuseSize && bytes.Compare(position, after) > 0 {
+					claimed = append(claimed, slices.Clone(position))
+				}
 			}
-			reply.Reached = position
-			break
+			slices.SortFunc(claimed, bytes.Compare)
 		}
-	}
-	return reply, s.checkRead(r, index)
-}
-
-// Expired returns the links that expired before a time, among the next few after a key, and the key to go on after, or nil at the end.
-func (s *Shard) Expired(after []byte, before int64) (expired []*pb.LinkID, reached []byte, err error) {
-	r, looked := s.read(), 0
-	for key, value := range r.scan(rowLinks, nil, successor(after)) {
-		var bucket pb.Bucket
-		r.fail(bucket.UnmarshalVT(value))
-		for _, l := range bucket.Links {
-			if link.Expired(l.ExpiresAt, before) {
-				expired = append(expired, &pb.LinkID{Key: slices.Clone(key), Nonce: l.Nonce})
+		yieldUpTo := func(last []byte) bool {
+			for ; len(claimed) > 0 && (last == nil || bytes.Compare(claimed[0], last) < 0); claimed = claimed[1:] {
+				if !yield(claimed[0]) {
+					return false
+				}
+			}
+			return last != nil && yield(last)
+		}
+		for rest := range r.scan(rowIndex, term[:], successor(after)) {
+			if !yieldUpTo(slices.Clone(rest[link.TermSize:])) {
+				return
 			}
 		}
-		if looked++; looked == scanRows || len(expired) >= scanRows/10 {
-			reached = slices.Clone(key)
-			break
-		}
+		yieldUpTo(nil)
 	}
-	return expired, reached, r.err
 }
 
 // successor returns the first key after one. Nothing comes before the empty key.

@@ -11,7 +11,7 @@ import (
 
 func (r *rows) bucket(key []byte) *pb.Bucket {
 	b := &pb.Bucket{}
-	r.get(rowLinks, key, b)
+	r.with(rowLinks, key, b.UnmarshalVT)
 	return b
 }
 
@@ -26,7 +26,7 @@ func (p spot) link() *pb.Link { return p.bucket.Links[p.i] }
 
 // replace puts l where another link was.
 func (t *txn) replace(p spot, l *pb.Link) {
-	t.reindex(p.key, p.link(), l)
+	t.reindex(p.key, p.link(), l, link.Claim(link.Domain(p.key), l))
 	p.bucket.Links[p.i] = l
 	t.put(rowLinks, p.key, p.bucket)
 	t.changed = append(t.changed, p.key)
@@ -62,13 +62,13 @@ func createLink(t *txn, c *pb.CreateLink) *pb.Result {
 		t.changed = append(t.changed, c.Key)
 	}
 	t.put(rowLinks, c.Key, &pb.Bucket{Links: []*pb.Link{l}})
-	t.reindex(c.Key, nil, l)
+	t.reindex(c.Key, nil, l, claim)
 	return done
 }
 
 // claimed finds the link that has a claim.
 func (t *txn) claimed(claim []byte) (p spot, found bool) {
-	if claim == nil || !t.with(rowClaim, claim, func(key []byte) error { p.key = bytes.Clone(key); return nil }) {
+	if claim == nil || !t.with(rowClaim, claim, func(position []byte) error { p.key = bytes.Clone(position[positionHead:]); return nil }) {
 		return p, false
 	}
 	p.bucket = t.bucket(p.key)
@@ -171,6 +171,7 @@ func purge(t *txn, expired *pb.Purge) *pb.Result {
 func (t *txn) erase(p spot) {
 	l := p.link()
 	t.eraseClicks(clicksKey(p.key, l.Nonce))
+	t.set(rowErased, p.key, nil)
 	for _, revision := range keptRevisions(l) {
 		t.delete(rowChange, changeKey(p.key, l.Nonce, revision))
 	}

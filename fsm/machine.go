@@ -20,8 +20,8 @@ var errNewer = errors.New("it was written by a newer version of Hopring; upgrade
 type rules interface {
 	// run carries out one command, or returns nil if it is unknown.
 	run(t *txn, command *pb.Command) *pb.Result
-	// changed is called after t has been committed, or with nil after the whole state was replaced.
-	changed(t *txn) error
+	// changed is called after t has been committed, or with nil after the whole state was replaced, and before index is made known.
+	changed(t *txn, index uint64) error
 }
 
 // Machine is what both kinds of state machine share. Only one goroutine at a time may change it.
@@ -32,6 +32,9 @@ type Machine struct {
 	applied atomic.Pointer[pb.Applied]
 	// filter is nil until links are written, so a node that only redirects never pays for it.
 	filter *filter
+	// senders and summed are rows that nearly every transaction reads, as they are stored.
+	senders map[string]*pb.Sender
+	summed  map[summaryID]*pb.Summary
 
 	mu sync.Mutex
 	// advanced, if anyone waits, is closed by the next change.
@@ -49,9 +52,10 @@ func (m *Machine) read() *rows { return &rows{from: m.store.db, group: m.group} 
 // reload follows a change of the whole state.
 func (m *Machine) reload() error {
 	m.dropFilter()
+	m.senders, m.summed = map[string]*pb.Sender{}, nil
 	applied, r := &pb.Applied{}, m.read()
 	r.get(rowApplied, nil, applied)
-	if r.fail(m.rules.changed(nil)); r.err == nil {
+	if r.fail(m.rules.changed(nil, applied.Index)); r.err == nil {
 		m.advance(applied)
 	}
 	return r.err
@@ -146,7 +150,7 @@ func (m *Machine) applyTogether(entries []Entry, answers []*pb.Answer) (count in
 	before := m.Applied()
 	applied := &pb.Applied{Index: before.Index, Term: before.Term, Members: before.Members, MembersIndex: before.MembersIndex, Changed: before.Changed}
 	t := m.store.begin(m.group)
-	t.filter = m.filter
+	t.filter, t.known = m.filter, m.summed
 	for ; count < len(entries) && !t.digest; count++ {
 		e := entries[count]
 		if e.Index <= applied.Index || t.err != nil {
@@ -163,8 +167,8 @@ func (m *Machine) applyTogether(entries []Entry, answers []*pb.Answer) (count in
 	applied.Links = before.Links + uint64(t.links)
 	t.put(rowApplied, nil, applied)
 	err := t.commit(pebble.NoSync)
-	if err == nil {
-		err = m.rules.changed(t)
+	if m.summed = t.summed; err == nil {
+		err = m.rules.changed(t, applied.Index)
 	}
 	if err == nil && t.wroteLinks {
 		err = m.tendFilter()
@@ -188,8 +192,11 @@ func (m *Machine) applyBatch(t *txn, e Entry) *pb.Answer {
 	if t.err != nil {
 		return nil
 	}
-	sender := &pb.Sender{}
-	t.get(rowSender, []byte(b.Sender), sender)
+	sender := m.senders[b.Sender]
+	if sender == nil {
+		sender = &pb.Sender{}
+		t.get(rowSender, []byte(b.Sender), sender)
+	}
 	if b.Boot > sender.Boot {
 		sender = &pb.Sender{Boot: b.Boot}
 	}
@@ -215,6 +222,7 @@ func (m *Machine) applyBatch(t *txn, e Entry) *pb.Answer {
 	sender.Answers = slices.DeleteFunc(sender.Answers, func(a *pb.Answer) bool { return a.Sequence < sender.Floor })
 	sender.Answers = append(sender.Answers, answer)
 	t.put(rowSender, []byte(b.Sender), sender)
+	m.senders[b.Sender] = sender
 	return answer
 }
 

@@ -83,7 +83,7 @@ func remove(code, user string) *pb.Command {
 }
 
 func click(code string, nonce uint32) *pb.Command {
-	return &pb.Command{Op: &pb.Command_AddClicks{AddClicks: &pb.AddClicks{Clicks: []*pb.Clicks{{Key: link.Key("", code), Nonce: nonce, Days: []*pb.Day{{Day: 100, Clicks: 1}}}}}}}
+	return &pb.Command{Op: &pb.Command_AddClicks{AddClicks: &pb.AddClicks{Clicks: []*pb.Clicks{{Key: link.Key("", code), Nonce: nonce, Owner: "one", Days: []*pb.Day{{Day: 100, Clicks: 1}}}}}}}
 }
 
 func TestABatchTakesEffectOnce(t *testing.T) {

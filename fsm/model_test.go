@@ -34,13 +34,22 @@ type plainLink struct {
 	deleted                   bool
 }
 
-type plainShard map[string]*plainLink
+type plainShard struct {
+	links map[string]*plainLink
+	// gone holds the last link that was deleted under each code.
+	gone map[string]*plainLink
+}
+
+func newPlainShard() plainShard { return plainShard{map[string]*plainLink{}, map[string]*plainLink{}} }
 
 // draw makes up a command, carries it out on the model, and returns it with what it must come to.
 func (m plainShard) draw(r *rand.Rand) (*pb.Command, pb.Outcome) {
 	code, user, url := oneOf(r, "a", "A", "b", "c", "d", "e"), oneOf(r, "one", "one", "two", "admin"), fmt.Sprint("https://example.com/", r.Uint32())
-	l := m[strings.ToLower(code)]
+	l := m.links[strings.ToLower(code)]
 	live := l != nil && !l.deleted
+	if l != nil && l.deleted {
+		m.gone[strings.ToLower(code)] = l
+	}
 	id := &pb.LinkID{Key: link.Key("", code), Nonce: r.Uint32()}
 	named := live && r.IntN(5) > 0
 	if named {
@@ -67,7 +76,7 @@ func (m plainShard) draw(r *rand.Rand) (*pb.Command, pb.Outcome) {
 		if live || l != nil && user != l.owner && user != "admin" {
 			return command, pb.Outcome_OUTCOME_TAKEN
 		}
-		m[strings.ToLower(code)] = made
+		m.links[strings.ToLower(code)] = made
 		return command, pb.Outcome_OUTCOME_DONE
 	case 2, 3:
 		if refusal == pb.Outcome_OUTCOME_DONE {
@@ -105,7 +114,13 @@ func (m plainShard) draw(r *rand.Rand) (*pb.Command, pb.Outcome) {
 	if clicks.AddVisitors(day, []uint32{r.Uint32()}); named {
 		l.clicks += day.Clicks
 	}
-	add := &pb.AddClicks{Clicks: []*pb.Clicks{{Key: id.Key, Nonce: id.Nonce, Days: []*pb.Day{day}}}}
+	// Clicks name only a link that has been there.
+	add := &pb.AddClicks{}
+	if named {
+		add.Clicks = []*pb.Clicks{{Key: id.Key, Nonce: l.nonce, Owner: l.owner, Days: []*pb.Day{day}}}
+	} else if gone := m.gone[strings.ToLower(code)]; gone != nil {
+		add.Clicks = []*pb.Clicks{{Key: id.Key, Nonce: gone.nonce, Owner: gone.owner, Days: []*pb.Day{day}}}
+	}
 	return &pb.Command{Op: &pb.Command_AddClicks{AddClicks: add}}, pb.Outcome_OUTCOME_DONE
 }
 
@@ -113,7 +128,7 @@ func (m plainShard) draw(r *rand.Rand) (*pb.Command, pb.Outcome) {
 func (m plainShard) compare(t *testing.T, s *Shard) {
 	t.Helper()
 	want, got := map[string]plainLink{}, map[string]plainLink{}
-	for code, l := range m {
+	for code, l := range m.links {
 		if !l.deleted {
 			want[code] = *l
 		}
@@ -124,6 +139,12 @@ func (m plainShard) compare(t *testing.T, s *Shard) {
 		l := found.Link
 		got[strings.ToLower(l.Code)] = plainLink{l.Owner, l.Url, l.Nonce, l.Revision, l.ExpiresAt, l.MaxVisits, l.Visits, found.Clicks, false}
 	}
+	// A late click must leave no tally behind for a link that has gone.
+	for id := range s.read().scan(rowClicks, nil, nil) {
+		if _, found := s.read().withID(splitClicksKey(id)); !found {
+			t.Fatalf("%q has clicks and is no link", id)
+		}
+	}
 	if !maps.Equal(got, want) || len(reply.Links) != len(want) || s.Applied().Links != uint64(len(want)) {
 		t.Fatalf("the shard counts %d links and lists\n%+v\nthe model has\n%+v", s.Applied().Links, got, want)
 	}
@@ -131,7 +152,7 @@ func (m plainShard) compare(t *testing.T, s *Shard) {
 
 func TestAShardIsItsModel(t *testing.T) {
 	forSeeds(t, func(t *testing.T, r *rand.Rand) {
-		f, model := newFixture(t, vfs.NewMem()), plainShard{}
+		f, model := newFixture(t, vfs.NewMem()), newPlainShard()
 		for range 400 {
 			command, want := model.draw(r)
 			if got := f.do(command).Outcome; got != want {
@@ -274,7 +295,7 @@ func TestTheControlMachineIsItsModel(t *testing.T) {
 // One replica takes a log entry by entry. The other takes it in runs, loses power, and is sent snapshots.
 func TestTheSameLogGivesTheSameState(t *testing.T) {
 	forSeeds(t, func(t *testing.T, r *rand.Rand) {
-		shard, control := plainShard{}, newPlainControl()
+		shard, control := newPlainShard(), newPlainControl()
 		draw := func() *pb.Command { command, _ := shard.draw(r); return command }
 		open := func(fs vfs.FS) *Machine { return &newFixture(t, fs).Machine }
 		if r.IntN(3) == 0 {

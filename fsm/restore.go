@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"hopring/internal/auth"
+	"hopring/internal/link"
 	"hopring/internal/pb"
 	"hopring/internal/settings"
 )
@@ -21,7 +22,7 @@ func putHoldings(t *txn, put *pb.Holdings) *pb.Result {
 			if l.Deleted {
 				continue
 			}
-			t.reindex(h.Key, nil, l)
+			t.reindex(h.Key, nil, l, link.Claim(link.Domain(h.Key), l))
 			if i < len(h.Histories) {
 				for _, change := range h.Histories[i].Changes {
 					t.put(rowChange, changeKey(h.Key, l.Nonce, change.Revision), change)

@@ -9,9 +9,6 @@ import (
 
 	"github.com/cockroachdb/pebble/v2"
 
-	"hopring/internal/clicks"
-	"hopring/internal/pb"
-	"hopring/internal/storage"
 	"hopring/ring"
 )
 
@@ -76,65 +73,38 @@ func (r *rows) scan(kind byte, prefix, from []byte) iter.Seq2[[]byte, []byte] {
 	}
 }
 
-// txn is the changes of one round of applying. It reads its own writes.
-type txn struct {
-	rows
-	db    *storage.DB
-	batch *pebble.Batch
-	// wroteLinks is set by any write to a link's row.
-	wroteLinks bool
-	// digest is set by a command that asks for one.
-	digest bool
-	// written lists, in the control group, the rows that the view must read again; replaced means all.
-	written  []rowID
-	replaced bool
-	// changed lists the link keys whose cached copies are out of date.
-	changed [][]byte
-	// links is how many more links there are than before.
-	links int
-	// summed holds the summaries that have been read, and piles the counts that the present command has yet to add to them.
-	summed map[summaryID]*pb.Summary
-	piles  map[summaryID]*clicks.Pile
+// cursor looks up rows of one kind, which is quickest in rising order. It does not see later writes.
+type cursor struct {
+	*rows
+	iter *pebble.Iterator
+	key  []byte
 }
 
-type rowID struct {
-	kind byte
-	rest string
+func (r *rows) cursor(kind byte) *cursor {
+	it, err := r.from.NewIter(kindBounds(r.group, kind))
+	r.fail(err)
+	return &cursor{r, it, rowKeyOf(r.group, kind, "")}
 }
 
-func (t *txn) note(kind byte, rest []byte) {
-	t.wroteLinks = t.wroteLinks || kind == rowLinks
-	if t.group == ring.Control && kind != rowApplied && kind != rowSender {
-		t.written = append(t.written, rowID{kind, string(rest)})
+// seek returns a row's value, which is valid until the next call.
+func (c *cursor) seek(rest []byte) (value []byte, found bool) {
+	if c.key = append(c.key[:rowPrefix], rest...); c.err != nil {
+		return nil, false
 	}
-}
-
-func (s *Store) begin(g ring.Group) *txn {
-	batch := s.db.NewIndexedBatch()
-	return &txn{rows: rows{from: batch, group: g}, db: s.db, batch: batch}
-}
-
-func (t *txn) put(kind byte, rest []byte, m storage.Message) {
-	t.note(kind, rest)
-	t.filter.add(kind, rest)
-	t.fail(storage.Put(t.batch, rowKeyOf(t.group, kind, rest), m))
-}
-
-func (t *txn) set(kind byte, rest, value []byte) {
-	t.note(kind, rest)
-	t.filter.add(kind, rest)
-	t.fail(t.batch.Set(rowKeyOf(t.group, kind, rest), value, nil))
-}
-
-func (t *txn) delete(kind byte, rest []byte) {
-	t.note(kind, rest)
-	t.fail(t.batch.Delete(rowKeyOf(t.group, kind, rest), nil))
-}
-
-func (t *txn) commit(opts *pebble.WriteOptions) error {
-	if t.saveSummaries(); t.err == nil {
-		t.fail(t.db.Commit(t.batch, opts))
+	if found = c.iter.SeekGE(c.key) && bytes.Equal(c.iter.Key(), c.key); found {
+		value = c.iter.Value()
 	}
-	t.fail(t.batch.Close())
-	return t.err
+	c.fail(c.iter.Error())
+	return value, found
+}
+
+func (c *cursor) has(rest []byte) bool {
+	_, found := c.seek(rest)
+	return found
+}
+
+func (c *cursor) close() {
+	if c.iter != nil {
+		c.fail(c.iter.Close())
+	}
 }

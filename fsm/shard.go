@@ -2,6 +2,7 @@ package fsm
 
 import (
 	"errors"
+	"sync/atomic"
 
 	"hopring/internal/pb"
 	"hopring/ring"
@@ -22,6 +23,8 @@ type Watcher interface {
 type Shard struct {
 	Machine
 	watcher Watcher
+	// edited is the last entry that may have changed a link that was there.
+	edited atomic.Uint64
 }
 
 // Shard opens one shard's machine, which may be empty.
@@ -52,7 +55,10 @@ func (s *Shard) run(t *txn, command *pb.Command) *pb.Result {
 	return nil
 }
 
-func (s *Shard) changed(t *txn) error {
+func (s *Shard) changed(t *txn, index uint64) error {
+	if t == nil || len(t.changed) > 0 {
+		s.edited.Store(index)
+	}
 	if t == nil {
 		s.watcher.ShardReplaced(s.group)
 		return nil
@@ -67,6 +73,7 @@ func (s *Shard) changed(t *txn) error {
 func (s *Shard) Lookup(request *pb.LookupRequest) (*pb.LookupReply, error) {
 	// Taken first, so that the links are at least that new.
 	reply := &pb.LookupReply{Applied: s.Applied().Index}
+	reply.Edited = s.edited.Load()
 	r := s.read()
 	reply.Bucket = r.bucket(request.Key)
 	for _, l := range reply.Bucket.Links {

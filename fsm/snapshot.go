@@ -162,8 +162,8 @@ func (i iterated) NewIter(o *pebble.IterOptions) (*pebble.Iterator, error) {
 }
 
 func (i iterated) Get(key []byte) ([]byte, io.Closer, error) {
-	if value := seek(i.beside, key); value != nil {
-		return value, io.NopCloser(nil), nil
+	if i.beside.SeekGE(key) && bytes.Equal(i.beside.Key(), key) {
+		return i.beside.Value(), io.NopCloser(nil), nil
 	}
 	return nil, nil, cmp.Or(i.beside.Error(), pebble.ErrNotFound)
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/cockroachdb/pebble/v2/bloom"
 	"github.com/cockroachdb/pebble/v2/vfs"
 
+	"hopring/internal/clock"
 	"hopring/internal/storage"
 	"hopring/ring"
 )
@@ -25,7 +26,7 @@ import (
 const Format = 1
 
 // syncEvery bounds what a node that restarts alone has lost of its state. The log still has it.
-const syncEvery = 250 * time.Millisecond
+const syncEvery = 200 * time.Millisecond
 
 // A row's key is its group, its kind, and then what the kind says.
 const (
@@ -33,12 +34,13 @@ const (
 	rowSender  = 's' // sender: pb.Sender
 
 	rowLinks   = 'l' // link key: pb.Bucket
+	rowErased  = 'x' // link key: nothing; some link under it has been deleted
 	rowClicks  = 'c' // link key, 0, nonce: the total as a varint, then pb.Tally
 	rowSeries  = 't' // link key, 0, nonce: pb.Series
 	rowDay     = 'd' // link key, 0, nonce, day: pb.Day
 	rowSummary = 'o' // owner, 0, day: pb.Summary of clicks
 	rowCreated = 'n' // owner, 0, day: pb.Summary of new links
-	rowClaim   = 'r' // claim: link key
+	rowClaim   = 'r' // claim: position
 	rowIndex   = 'i' // term, position: nothing
 	rowChange  = 'h' // link key, 0, nonce, revision modulo link.KeptChanges: pb.Change
 
@@ -65,6 +67,21 @@ func spanOf(g ring.Group) pebble.KeyRange {
 
 func kindBounds(g ring.Group, kind byte) *pebble.IterOptions {
 	return &pebble.IterOptions{LowerBound: rowKeyOf(g, kind, ""), UpperBound: rowKeyOf(g, kind+1, "")}
+}
+
+// linksApart ends a file where a shard's links begin and end. Otherwise each flush of clicks would be one more file for a lookup to try.
+func linksApart(start []byte) (policy pebble.SpanPolicy, end []byte, _ error) {
+	if len(start) < rowPrefix || ring.Group(binary.BigEndian.Uint16(start)) >= ring.Control {
+		return policy, nil, nil
+	}
+	switch g, kind := ring.Group(binary.BigEndian.Uint16(start)), start[rowPrefix-1]; {
+	case kind < rowLinks:
+		return policy, rowKeyOf(g, rowLinks, ""), nil
+	case kind == rowLinks:
+		return policy, rowKeyOf(g, rowLinks+1, ""), nil
+	default:
+		return policy, rowKeyOf(g+1, rowLinks, ""), nil
+	}
 }
 
 // Store is the state of all groups on one node.
@@ -96,6 +113,9 @@ func Open(dir string, env storage.Env) (*Store, error) {
 		L0StopWritesThreshold: 64,
 	}}
 	s.opts.Levels[0].FilterPolicy = bloom.FilterPolicy(10)
+	// A lookup that gets as far as the last level nearly always finds its row there.
+	s.opts.Levels[len(s.opts.Levels)-1].FilterPolicy = pebble.NoFilterPolicy
+	s.opts.Experimental.SpanPolicyFunc = linksApart
 	s.opts.TargetFileSizes[0] = 8 << 20
 	var err error
 	if s.db, err = storage.Open(dir, env, s.opts); err != nil {
@@ -124,14 +144,7 @@ func (s *Store) Close() error {
 func (s *Store) Sync() error { return s.db.Sync() }
 
 func (s *Store) syncInBackground() {
-	ticker := time.NewTicker(syncEvery)
-	defer ticker.Stop()
-	for {
-		select {
-		case <-ticker.C:
-		case <-s.ctx.Done():
-			return
-		}
+	for clock.Tick(s.ctx, syncEvery) {
 		if !s.unsynced.Swap(false) {
 			continue
 		}

@@ -27,10 +27,13 @@ func (t *txn) summaries(kind byte, owner string, day uint32, change func(*pb.Sum
 	for _, id := range [...]summaryID{{kind, owner, day}, {kind, "", day}} {
 		s := t.summed[id]
 		if s == nil {
-			if s = new(pb.Summary); t.summed == nil {
+			if s = t.known[id]; s == nil {
+				s = new(pb.Summary)
+				t.get(kind, id.rest(), s)
+			}
+			if t.summed == nil {
 				t.summed = map[summaryID]*pb.Summary{}
 			}
-			t.get(kind, id.rest(), s)
 			t.summed[id] = s
 		}
 		// Vanity paths are not among everyone's links.

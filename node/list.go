@@ -8,13 +8,13 @@ import (
 	"hopring/internal/peer"
 )
 
-// List returns a page of the links that pass a filter, newest first, and the next cursor.
-func (n *Node) List(ctx context.Context, filter *pb.Filter, cursor []byte, limit int) ([]*pb.Found, []byte, error) {
+// List returns a page of the links that pass a filter, and the next cursor.
+func (n *Node) List(ctx context.Context, request *pb.ScanRequest) ([]*pb.Found, []byte, error) {
 	view, err := n.linkView()
 	if err != nil {
 		return nil, nil, err
 	}
-	return listing.Page(ctx, n.scan, view.Cluster.Shards, filter, cursor, limit)
+	return listing.Page(ctx, n.scan, view.Cluster.Shards, request)
 }
 
 func (n *Node) scan(ctx context.Context, request *pb.ScanRequest) (reply *pb.ScanReply, err error) {

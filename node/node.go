@@ -137,7 +137,7 @@ func (n *Node) openNetwork() error {
 	boot := n.dir.Identity().Boot
 	n.network, err = peer.New(listener, peer.Config{
 		Node: n.id, Boot: boot, Advertise: n.advertise, Secret: n.secret, Log: n.cfg.Log,
-		Lost:      func(node string, since time.Time) { n.host.Suspect(node, since) },
+		Lost:      func(node string) { n.host.Suspect(node) },
 		Foreign:   n.metStranger,
 		IsRemoved: n.isRemoved,
 		Removed:   n.wasRemoved,
@@ -213,8 +213,11 @@ func (n *Node) undo() error {
 	return errors.Join(errs...)
 }
 
-// pause waits for d or for the control state to change, and reports whether the node is still running.
+// pause waits for the next tick of d, if that is not zero, or for the control state to change. It reports whether the node is still running.
 func (n *Node) pause(d time.Duration, changed <-chan struct{}) bool {
+	if d > 0 {
+		d = clock.UntilTick(d)
+	}
 	select {
 	case <-time.After(d):
 	case <-changed:

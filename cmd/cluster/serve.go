@@ -187,6 +187,7 @@ func (o *serveOptions) makeLog() error {
 }
 
 func (o *serveOptions) serve(ctx context.Context) (err error) {
+	tuneCollector()
 	cfg := api.Config{Version: version(), Log: o.Log, MaxConnections: o.connections}
 	if o.countries != "" {
 		if o.Countries, err = visitor.OpenCountries(o.countries); err != nil {

@@ -2,6 +2,7 @@ package clicks
 
 import (
 	"net/netip"
+	"slices"
 	"sync"
 	"sync/atomic"
 )
@@ -77,6 +78,8 @@ type Buffer struct {
 
 	mu            sync.Mutex
 	filling, idle page
+	// fetched only keeps the compiler from dropping some reads.
+	fetched uint32
 }
 
 // NewBuffer returns an empty buffer.
@@ -111,10 +114,16 @@ func (b *Buffer) Drain(take func(*Event, Traits)) {
 	b.filling = b.idle
 	b.mu.Unlock()
 	start := 0
-	for i := range p.events {
-		e := &p.events[i]
-		take(e, p.text[start:e.end])
-		start = e.end
+	for events := range slices.Chunk(p.events, 64) {
+		// The links have left the processor's cache by now. Read in a tight loop, they are fetched side by side.
+		for i := range events {
+			l := events[i].Link
+			b.fetched += l.Place.Day + uint32(l.Key[0])
+		}
+		for i := range events {
+			take(&events[i], p.text[start:events[i].end])
+			start = events[i].end
+		}
 	}
 	clear(p.events)
 	b.idle = page{p.events[:0], p.text[:0]}

@@ -75,7 +75,7 @@ func TestALateValueStillReachesTheTop(t *testing.T) {
 func TestAFullBufferDropsDetailBeforeClicks(t *testing.T) {
 	b, sent := NewBuffer(), maxWaiting+5
 	for range sent {
-		b.Add(&Click{Agent: make([]byte, 4000), Referrer: []byte("r"), Variant: "v"})
+		b.Add(&Click{Link: &Link{Key: "\x00a"}, Agent: make([]byte, 4000), Referrer: []byte("r"), Variant: "v"})
 	}
 	var whole, bare uint64
 	b.Drain(func(_ *Event, traits Traits) {

@@ -14,10 +14,19 @@ import (
 
 // Link names what was clicked: a key, and which of the links that were ever under it.
 type Link struct {
-	Key   string
-	Nonce uint32
+	Key string
 	// Code is the link's as its owner spelled it.
-	Code string
+	Code  string
+	Owner string
+	Nonce uint32
+	// Place belongs to the one worker that reads clicks, and spares it a lookup for each.
+	Place Place
+}
+
+// Place is where a link's clicks of one day are being gathered, in one round of gathering.
+type Place struct {
+	Round, Day uint32
+	Index      int32
 }
 
 // VanityMark starts the keys of vanity paths. No domain can start with it.
@@ -28,7 +37,7 @@ func VanityOwner(environment uint32) string { return VanityMark + strconv.Itoa(i
 
 // VanityPath names a subdomain and path for counting.
 func VanityPath(environment uint32, name string) Link {
-	return Link{Key: string(link.Key(VanityOwner(environment), name)), Code: name}
+	return Link{Key: string(link.Key(VanityOwner(environment), name)), Code: name, Owner: VanityOwner(environment)}
 }
 
 // Environment returns the ID in the key or owner of a vanity path, or zero for that of a link.

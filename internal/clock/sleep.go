@@ -15,3 +15,10 @@ func Sleep(ctx context.Context, d time.Duration) bool {
 		return false
 	}
 }
+
+// Tick sleeps until the next multiple of d since the program began. Jobs that repeat then wake together,
+// and waking is most of what an idle node pays for.
+func Tick(ctx context.Context, d time.Duration) bool { return Sleep(ctx, UntilTick(d)) }
+
+// UntilTick returns how long Tick would sleep.
+func UntilTick(d time.Duration) time.Duration { return d - time.Since(began)%d }

@@ -96,7 +96,7 @@ func (g *Gossip) rejoin(ctx context.Context) {
 			calls.Go(func() { _, _ = g.list.Join([]string{address}) }) // The transport reports what matters.
 		}
 		calls.Wait()
-		if !clock.Sleep(ctx, rejoinEvery) {
+		if !clock.Tick(ctx, rejoinEvery) {
 			return
 		}
 	}

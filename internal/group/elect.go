@@ -5,68 +5,81 @@ import (
 	"slices"
 	"time"
 
-	"github.com/hashicorp/raft"
-
 	"hopring/internal/clock"
+	"hopring/internal/pb"
+	"hopring/internal/peer"
+	"hopring/ring"
 )
 
-// stagger parts the voters' hurried elections, so that they do not split the vote.
-const stagger = 50 * time.Millisecond
+// askEvery paces a replica that has lost its leader while the other voters have not.
+const askEvery = 20 * time.Millisecond
 
-// Suspect starts early elections in the groups that a node leads, which has
-// not been heard since the given time. A false alarm is harmless: a follower
-// that hears its leader meanwhile stays put, and so does one that the others
-// refuse a pre-vote.
-func (h *Host) Suspect(node string, since time.Time) {
+// Suspect starts early elections in the groups that a node leads, which has gone out of reach.
+// A false alarm is harmless: a replica stands only if a majority has lost the leader too.
+func (h *Host) Suspect(node string) {
 	for _, g := range h.Groups() {
-		voters := slices.DeleteFunc(g.members().Voters, func(id string) bool { return id == node })
-		slices.Sort(voters)
-		rank := slices.Index(voters, h.network.Self())
-		if g.Leader() != node || rank < 0 {
-			continue
+		if g.Leader() == node {
+			g.spawn(func() { g.hurry(false) })
 		}
-		// Turned by the group's number, so that no one node inherits them all.
-		rank = (rank + int(g.id)) % len(voters)
-		g.spawn(func() {
-			if clock.Sleep(g.ctx, time.Until(since.Add(lease+time.Duration(rank)*stagger))) && g.Leader() == node {
-				g.hurry(node)
-			}
-		})
 	}
 }
 
 // Campaign makes a replica that has just started stand for election now, rather than after a timeout.
-func (g *Group) Campaign() { g.spawn(func() { g.hurry("") }) }
+func (g *Group) Campaign() { g.spawn(func() { g.hurry(true) }) }
 
-// hurry lowers the timeouts to their floor, which makes Raft check its leader
-// at once, and raises them again when there is a leader other than the suspect.
-func (g *Group) hurry(suspect string) {
-	r := g.raft()
-	if g.host.retiring.Load() || !r.hurrying.CompareAndSwap(false, true) {
-		return
-	}
-	defer r.hurrying.Store(false)
-	r.setTimeouts(lease)
-	defer r.setTimeouts(timeout)
-	for end := time.Now().Add(3 * timeout); time.Now().Before(end) && clock.Sleep(g.ctx, stagger); {
-		if leader := g.Leader(); leader != "" && (leader != suspect || time.Since(r.LastContact()) < lease/2) {
+// hurry stands for election as soon as the voters agree, unless a leader or a new term comes first.
+// Raft's own pre-vote will not do, since a voter refuses that until its timeout has run out.
+func (g *Group) hurry(preferred bool) {
+	self, term := g.host.network.Self(), g.Term()
+	for end := time.Now().Add(3 * timeout); time.Now().Before(end) && g.Term() == term && g.orphaned() && g.mayLead(); {
+		if g.backed(&pb.RaftMessage{Group: g.id, Kind: pb.RaftMessage_ORPHANED, Term: term, LogIndex: g.raft().LastIndex(), Transfer: preferred}) {
+			_, _ = g.receive(g.ctx, self, &pb.RaftMessage{Kind: pb.RaftMessage_TIMEOUT_NOW, Term: term}) // Failing this, the timeout comes.
+			return
+		}
+		if !clock.Sleep(g.ctx, askEvery) {
 			return
 		}
 	}
 }
 
-func (r *instance) setTimeouts(d time.Duration) {
-	r.reload(func(c *raft.ReloadableConfig) { c.HeartbeatTimeout, c.ElectionTimeout = d, d })
+func (g *Group) orphaned() bool { return g.Leader() == "" || !g.host.network.Reachable(g.Leader()) }
+
+func (g *Group) mayLead() bool {
+	return !g.host.retiring.Load() && !g.short() && slices.Contains(g.members().Voters, g.host.network.Self())
 }
 
-func (r *instance) reload(change func(*raft.ReloadableConfig)) {
-	r.reloading.Lock()
-	defer r.reloading.Unlock()
-	c := r.ReloadableConfig()
-	change(&c)
-	if err := r.ReloadConfig(c); err != nil {
-		panic(err) // Only this package's constants get here.
+// backed reports whether a majority of the voters answers, and none objects. So at most one stands, and no vote is split.
+func (g *Group) backed(question *pb.RaftMessage) bool {
+	voters := g.members().Voters
+	replies := make(chan *pb.RaftMessage, len(voters))
+	for _, id := range voters {
+		go func() {
+			reply, _ := peer.Raft.Call(g.ctx, g.host.network, id, question) // One that is out of reach has no say.
+			replies <- reply
+		}()
 	}
+	backers := 0
+	for range voters {
+		if reply := <-replies; reply.GetOk() {
+			backers++
+		} else if reply != nil {
+			return false
+		}
+	}
+	return backers >= ring.Quorum(len(voters))
+}
+
+// backs reports whether this replica has no leader either, and would rather have the asker lead than do so itself.
+func (g *Group) backs(asker string, question *pb.RaftMessage) bool {
+	self, last := g.host.network.Self(), g.raft().LastIndex()
+	switch {
+	case !g.orphaned() || g.Term() > question.Term || last > question.LogIndex:
+		return false
+	case last < question.LogIndex || question.Transfer || asker == self || !g.mayLead():
+		return true
+	}
+	// Turned by the group's number, so that no one node inherits them all.
+	return asker < self == (g.id%2 == 0)
 }
 
 // retire hands leadership to any voter that can take it.

@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
-	"github.com/hashicorp/raft"
 
 	"hopring/fsm"
 	"hopring/internal/link"
@@ -50,7 +49,7 @@ func check(t *testing.T, err error) {
 }
 
 // testTuning takes away the timer that would hide a missing remedy.
-var testTuning = tuning{commitTimeout: time.Hour, trimEntries: 1 << 40, trimBytes: 1 << 40, minTrailing: 4, stuckAfter: lease}
+var testTuning = tuning{commitTimeout: time.Hour, trimEntries: 1 << 40, trimBytes: 1 << 40, minTrailing: 4, stuckAfter: timeout / 2}
 
 func openReplica(t *testing.T, name string, fs vfs.FS, members *pb.Replicas) *replica {
 	log, fatal := slog.New(slog.DiscardHandler), func(err error) { panic(err) }
@@ -71,7 +70,7 @@ func openReplica(t *testing.T, name string, fs vfs.FS, members *pb.Replicas) *re
 	check(t, err)
 	r.address = listener.Addr().String()
 	network, err := peer.New(listener, peer.Config{
-		Node: name, Advertise: r.address, Secret: "secret", Log: log, Lost: func(string, time.Time) {}, IsRemoved: func(string) bool { return false },
+		Node: name, Advertise: r.address, Secret: "secret", Log: log, Lost: func(string) {}, IsRemoved: func(string) bool { return false },
 	})
 	check(t, err)
 	network.SetCluster("test")
@@ -172,8 +171,7 @@ func (r *replica) await(t *testing.T, index uint64) {
 // cutLog leaves the replica only the last few entries of its log.
 func (r *replica) cutLog(t *testing.T) {
 	t.Helper()
-	r.raft().reload(func(c *raft.ReloadableConfig) { c.TrailingLogs = testTuning.minTrailing })
-	check(t, r.raft().Snapshot().Error())
+	check(t, r.cut(testTuning.minTrailing))
 }
 
 var errCut = errors.New("cut off")

@@ -27,10 +27,10 @@ import (
 
 const (
 	// timeout is how long a follower waits for a silent leader, at least, unless Suspect cuts it short.
+	// A leader goes on without a majority for as long, since no read rests on its lease.
 	timeout = time.Second
-	// lease is how long a leader goes on without a majority. Heartbeats are up
-	// to a fifth of timeout apart and queue behind disk writes, so it is generous.
-	lease = 500 * time.Millisecond
+	// maxEntries is all that a distant follower gets for each round trip, without a pipeline.
+	maxEntries = 256
 	// cachedEntries spares the disk the reads of entries that were just written.
 	cachedEntries = 64
 )
@@ -58,6 +58,8 @@ type Group struct {
 
 	// announce wakes the goroutine that tells followers of a commit.
 	announce *time.Timer
+	// urged is when a leader last took an urgent batch, and shown when a follower last told its Raft of a commit.
+	urged, shown clock.Mark
 	// mismatched is set while the leader's entries do not fit onto this replica's log.
 	mismatched atomic.Bool
 	// stuckSince is when proposals began to be refused for a leadership transfer.
@@ -76,12 +78,8 @@ type Group struct {
 type instance struct {
 	*raft.Raft
 	transport *transport
-	// reloading guards changes to the reloadable configuration.
-	reloading sync.Mutex
 	// readable is the last term in which this node has committed an entry as leader.
 	readable atomic.Uint64
-	// hurrying is set while the timeouts are lowered.
-	hurrying atomic.Bool
 }
 
 func (g *Group) raft() *instance { return g.current.Load() }
@@ -93,10 +91,9 @@ func (g *Group) start() error {
 	cfg := raft.DefaultConfig()
 	cfg.LocalID = raft.ServerID(g.host.network.Self())
 	cfg.Logger = hclog.NewNullLogger()
-	cfg.HeartbeatTimeout, cfg.ElectionTimeout, cfg.LeaderLeaseTimeout = timeout, timeout, lease
+	cfg.HeartbeatTimeout, cfg.ElectionTimeout, cfg.LeaderLeaseTimeout = timeout, timeout, timeout
 	cfg.CommitTimeout = g.host.tuning.commitTimeout
-	// Without a pipeline, this many entries for each round trip is all that a distant follower gets.
-	cfg.BatchApplyCh, cfg.MaxAppendEntries = true, 512
+	cfg.BatchApplyCh, cfg.MaxAppendEntries = true, maxEntries
 	cfg.NoSnapshotRestoreOnStart = true
 	cfg.ShutdownOnRemove = false
 	cfg.NoLegacyTelemetry = true

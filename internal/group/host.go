@@ -52,7 +52,7 @@ type Host struct {
 func NewHost(network *peer.Network, log *slog.Logger, fatal func(error)) *Host {
 	h := &Host{
 		network: network, log: log, fatal: fatal,
-		tuning:    tuning{commitTimeout: 2 * time.Second, trimEntries: 8192, minTrailing: 256, trimBytes: 16 << 20, stuckAfter: 5 * timeout},
+		tuning:    tuning{commitTimeout: 2 * time.Second, trimEntries: 8192, minTrailing: 256, trimBytes: 8 << 20, stuckAfter: 5 * timeout},
 		transfers: make(chan struct{}, maxTransfers),
 		groups:    map[ring.Group]*Group{},
 	}

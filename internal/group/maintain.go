@@ -13,7 +13,7 @@ const catchUpGrace = 10 * time.Second
 
 func (g *Group) maintain() {
 	mark, _ := g.store.FirstIndex()
-	for clock.Sleep(g.ctx, lease) {
+	for clock.Tick(g.ctx, timeout) {
 		mark = g.trim(mark)
 		g.unstick()
 		if g.short() {
@@ -29,18 +29,27 @@ func (g *Group) trim(mark uint64) uint64 {
 	if !grown || g.sending.Load() > 0 || g.sent.Age() < catchUpGrace {
 		return mark
 	}
-	r := g.raft()
 	// After installing a snapshot Raft still remembers the wiped log's last
 	// index. Keeping more entries than any uncommitted tail has means that no
 	// follower is sent a snapshot that ends before that index.
 	trailing := max(applied-min(mark, applied), tuning.minTrailing)
-	r.reload(func(c *raft.ReloadableConfig) { c.TrailingLogs = trailing })
-	if r.wait(g.ctx, func() raft.Future { return r.Snapshot() }) != nil {
+	if g.cut(trailing) != nil {
 		return mark // It is refused during a change of members or leader, and tried again.
 	}
 	g.appliedBytes.Store(0)
 	g.log.Debug("cut the log", "applied", applied, "entries_kept", trailing)
 	return applied
+}
+
+// cut leaves the log its last few entries.
+func (g *Group) cut(trailing uint64) error {
+	r := g.raft()
+	c := r.ReloadableConfig()
+	c.TrailingLogs = trailing
+	if err := r.ReloadConfig(c); err != nil {
+		return err
+	}
+	return r.wait(g.ctx, func() raft.Future { return r.Snapshot() })
 }
 
 // unstick restarts a Raft that goes on refusing proposals for a leadership

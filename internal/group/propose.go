@@ -20,6 +20,9 @@ func (g *Group) Propose(ctx context.Context, batch []byte, urgent bool) (*pb.Ans
 	if len(batch) > 0 && g.short() && g.Leading() {
 		return nil, ErrDiskFull
 	}
+	if urgent {
+		g.urged.Set()
+	}
 	answer, err := g.commit(ctx, batch)
 	switch {
 	case err != nil:

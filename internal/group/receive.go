@@ -27,6 +27,8 @@ func (g *Group) receive(ctx context.Context, from string, m *pb.RaftMessage) (*p
 	switch m.Kind {
 	case pb.RaftMessage_TERM:
 		return &pb.RaftMessage{Term: g.Term()}, nil
+	case pb.RaftMessage_ORPHANED:
+		return &pb.RaftMessage{Ok: g.backs(from, m)}, nil
 	case pb.RaftMessage_APPEND:
 		if g.short() && slices.ContainsFunc(m.Entries, isBatch) {
 			return nil, ErrDiskFull
@@ -40,7 +42,7 @@ func (g *Group) receive(ctx context.Context, from string, m *pb.RaftMessage) (*p
 		command = &raft.RequestPreVoteRequest{RPCHeader: header, Term: m.Term, LastLogIndex: m.LogIndex, LastLogTerm: m.LogTerm}
 	case pb.RaftMessage_TIMEOUT_NOW:
 		// Raft obeys this whoever sends it, however late, and even without a vote.
-		if g.host.retiring.Load() || g.short() || m.Term != g.Term() || !slices.Contains(g.members().Voters, g.host.network.Self()) {
+		if m.Term != g.Term() || !g.mayLead() {
 			return &pb.RaftMessage{}, nil
 		}
 		command = &raft.TimeoutNowRequest{RPCHeader: header}
@@ -62,7 +64,7 @@ func headerFrom(node string) raft.RPCHeader {
 }
 
 func (g *Group) appendRequest(header raft.RPCHeader, m *pb.RaftMessage) *raft.AppendEntriesRequest {
-	req := &raft.AppendEntriesRequest{RPCHeader: header, Term: m.Term, PrevLogEntry: m.LogIndex, PrevLogTerm: m.LogTerm, LeaderCommitIndex: m.Commit}
+	req := &raft.AppendEntriesRequest{RPCHeader: header, Term: m.Term, PrevLogEntry: m.LogIndex, PrevLogTerm: m.LogTerm, LeaderCommitIndex: g.commitToShow(m)}
 	// What is applied here is committed, so it matches any leader's log. It
 	// may also be gone from ours, and Raft would take that for a mismatch.
 	applied := g.Applied().Index

@@ -33,6 +33,9 @@ type transport struct {
 	ctx    context.Context
 	cancel context.CancelFunc
 
+	// beats holds when the last heartbeat left for each follower.
+	beats sync.Map
+
 	mu        sync.Mutex
 	followers map[string]follower
 }
@@ -42,6 +45,8 @@ type follower struct {
 	term, match uint64
 	// current is when it last had all that was committed.
 	current time.Time
+	// spare means that the last entries that it took had a majority without it.
+	spare bool
 }
 
 var (
@@ -81,6 +86,10 @@ func (t *transport) call(id raft.ServerID, m *pb.RaftMessage) (*pb.RaftMessage, 
 func (t *transport) AppendEntries(id raft.ServerID, _ raft.ServerAddress, req *raft.AppendEntriesRequest, resp *raft.AppendEntriesResponse) error {
 	<-t.started
 	heartbeat := req.PrevLogEntry == 0 && len(req.Entries) == 0
+	if heartbeat {
+		t.holdHeartbeat(id)
+	}
+	t.rest(id, req, false)
 	m := &pb.RaftMessage{Term: req.Term, LogIndex: req.PrevLogEntry, LogTerm: req.PrevLogTerm}
 	for rest := req.Entries; ; {
 		m.Entries, rest = takeEntries(rest)
@@ -105,6 +114,7 @@ func (t *transport) AppendEntries(id raft.ServerID, _ raft.ServerAddress, req *r
 			t.matched(string(id), req.Term, last, req.LeaderCommitIndex)
 		}
 		if len(rest) == 0 {
+			t.rest(id, req, true)
 			return nil
 		}
 		m.LogIndex, m.LogTerm = last, m.Entries[len(m.Entries)-1].Term
@@ -126,7 +136,7 @@ func takeEntries(logs []*raft.Log) (taken []*pb.LogEntry, rest []*raft.Log) {
 // awaitFollower waits until a node is worth another try, or reports that this leader has no more use for it.
 func (t *transport) awaitFollower(id raft.ServerID, term uint64) bool {
 	for clock.Sleep(t.ctx, retryEvery) && t.leads(id, term) {
-		ctx, cancel := context.WithTimeout(t.ctx, lease)
+		ctx, cancel := context.WithTimeout(t.ctx, timeout/2)
 		err := t.network.Await(ctx, string(id))
 		cancel()
 		if err == nil {
@@ -153,7 +163,11 @@ func (t *transport) progress(id string, term uint64, update func(match uint64) u
 	if f.term != term {
 		f = follower{term: term}
 	}
-	if f.match = update(f.match); f.match > 0 && f.match >= commit {
+	match := update(f.match)
+	if match > f.match {
+		f.spare = t.hasMajority(id, term, match)
+	}
+	if f.match = match; f.match > 0 && f.match >= commit {
 		f.current = time.Now()
 	}
 	t.followers[id] = f
@@ -168,14 +182,7 @@ func (t *transport) RequestVote(id raft.ServerID, _ raft.ServerAddress, req *raf
 }
 
 func (t *transport) RequestPreVote(id raft.ServerID, _ raft.ServerAddress, req *raft.RequestPreVoteRequest, resp *raft.RequestPreVoteResponse) error {
-	m := &pb.RaftMessage{Kind: pb.RaftMessage_PRE_VOTE, Term: req.Term, LogIndex: req.LastLogIndex, LogTerm: req.LastLogTerm}
-	reply, err := t.canvass(id, m)
-	// In a hurried election the first candidate is refused by voters that have
-	// yet to give up on the leader. If they then stand and cannot win, being
-	// behind, asking again spares a whole timeout.
-	if err == nil && !reply.Ok && t.raft.hurrying.Load() && clock.Sleep(t.ctx, 3*stagger) && t.raft.State() == raft.Candidate {
-		reply, err = t.canvass(id, m)
-	}
+	reply, err := t.canvass(id, &pb.RaftMessage{Kind: pb.RaftMessage_PRE_VOTE, Term: req.Term, LogIndex: req.LastLogIndex, LogTerm: req.LastLogTerm})
 	resp.Term, resp.Granted = reply.GetTerm(), reply.GetOk()
 	return err
 }

@@ -224,23 +224,55 @@ func TestAFutureThatNeverResolvesIsNotWaitedOn(t *testing.T) {
 func TestSuspicionHurriesOnlyARealElection(t *testing.T) {
 	g := startGroup(t, 3, 0)
 	term := g[0].Term()
-	for _, r := range g[1:] {
-		r.await(t, g[0].write(t, 1))
-		r.hurry(g[0].name)
-	}
-	if g[0].write(t, 1); g[0].Term() != term {
-		t.Fatalf("a false alarm took the term from %d to %d", term, g[0].Term())
+	// One follower has lost the leader, and the other has not.
+	g[1].await(t, g[0].write(t, 1))
+	if g[1].backed(&pb.RaftMessage{Kind: pb.RaftMessage_ORPHANED, Term: term, LogIndex: 1 << 40, Transfer: true}) {
+		t.Fatal("a false alarm would start an election")
 	}
 	// Left to themselves they would now wait for an hour.
 	for _, r := range g[1:] {
-		r.raft().setTimeouts(time.Hour)
+		c := r.raft().ReloadableConfig()
+		c.HeartbeatTimeout, c.ElectionTimeout = time.Hour, time.Hour
+		check(t, r.raft().ReloadConfig(c))
 	}
 	time.Sleep(2 * timeout) // for the timers that were set before
+	// The one that a tie would go to is behind.
+	ahead, behind := g[1], g[2]
+	if ahead.name < behind.name {
+		ahead, behind = behind, ahead
+	}
+	behind.see(func(from string, _ *pb.RaftMessage) error { return errIf(from == g[0].name) })
+	g[0].write(t, 1)
 	g[0].stop()
 	for _, r := range g[1:] {
-		r.host.Suspect(g[0].name, time.Now())
+		rig.Eventually(t, "it has lost the leader", func() error { return errIf(!r.orphaned()) })
+		r.host.Suspect(g[0].name)
 	}
-	awaitLeader(t, g[1:]...)
+	if leader := awaitLeader(t, g[1:]...); leader != ahead || leader.Term() != term+1 {
+		t.Errorf("%s leads in term %d after %d", leader.name, leader.Term(), term)
+	}
+}
+
+func TestASpareFollowerTakesOverFromOneThatStalls(t *testing.T) {
+	g := startGroup(t, 3, 0)
+	for range 4 {
+		var spare, needed *replica
+		rig.Eventually(t, "one follower is spare", func() error {
+			if g[0].write(t, 1); g[0].follower(g[1].name).spare {
+				spare, needed = g[1], g[2]
+			} else {
+				spare, needed = g[2], g[1]
+			}
+			return errIf(!g[0].follower(spare.name).spare)
+		})
+		heal := cut(needed, g[0])
+		index := g[0].write(t, 3)
+		if spare.await(t, index); g[0].follower(spare.name).spare {
+			t.Fatal("every write still waits for the tick")
+		}
+		heal()
+		needed.await(t, index)
+	}
 }
 
 func TestAVoteIsAskedForAgain(t *testing.T) {

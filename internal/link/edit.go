@@ -1,10 +1,10 @@
 package link
 
 import (
-	"fmt"
 	"maps"
 	"math/rand/v2"
 	"slices"
+	"strconv"
 	"time"
 
 	"hopring/internal/pb"
@@ -65,7 +65,10 @@ func Difference(before, after *pb.Link) *pb.Change {
 }
 
 // ETag names one revision of a link. Clicks and visits do not change it.
-func ETag(l *pb.Link) string { return fmt.Sprintf(`"%08x-%d"`, l.Nonce, l.Revision) }
+func ETag(l *pb.Link) string {
+	tag := strconv.AppendUint(append(make([]byte, 0, 32), '"'), uint64(l.Nonce), 16)
+	return string(append(strconv.AppendUint(append(tag, '-'), l.Revision, 10), '"'))
+}
 
 // Allows reports whether the caller may read and change l.
 func Allows(l *pb.Link, caller *pb.Caller) bool { return caller.Admin || caller.User == l.Owner }

@@ -13,16 +13,22 @@ const TermSize = 6
 // Term names one list of links, newest first.
 type Term [TermSize]byte
 
-func term(parts ...string) Term { return Term(digest(parts...)[:TermSize]) }
+func term(parts ...string) Term {
+	sum := digest(parts...)
+	return Term(sum[:])
+}
 
 var everything = term("all")
 
-// Terms returns the lists that a link is in.
+// Terms returns the lists that a link is in, but for one that its claim stands for.
 func Terms(domain string, l *pb.Link) []Term {
 	if l == nil || l.Deleted {
 		return nil
 	}
-	terms := []Term{everything, term("owner", l.Owner), term("url", l.Url)}
+	terms := append(make([]Term, 0, 4), everything, term("owner", l.Owner))
+	if !l.Reusable {
+		terms = append(terms, term("url", l.Url))
+	}
 	if domain != "" {
 		terms = append(terms, term("domain", domain))
 	}

@@ -1,4 +1,4 @@
-// Package listing merges the shards' links into pages, newest first.
+// Package listing merges the shards' links into pages.
 //
 // Invariant: a page has every matching link between its cursor and the next,
 // so following the cursors neither skips nor repeats one.
@@ -24,13 +24,15 @@ const (
 // Scanner reads one shard, linearizably.
 type Scanner func(context.Context, *pb.ScanRequest) (*pb.ScanReply, error)
 
-// Page returns up to limit links after a cursor, and the next cursor, which is nil at the end.
-func Page(ctx context.Context, scan Scanner, shards uint32, filter *pb.Filter, cursor []byte, limit int) (page []*pb.Found, next []byte, err error) {
-	size := 0
+// Page returns up to the limit of links that a request asks for, over all shards, and the next cursor, which is nil at the end.
+func Page(ctx context.Context, scan Scanner, shards uint32, request *pb.ScanRequest) (page []*pb.Found, next []byte, err error) {
+	size, cursor, limit := 0, request.After, int(request.Limit)
 	for end := time.Now().Add(budget); ; {
 		// One more than fits, to know whether this page is the last.
 		wanted := limit + 1 - len(page)
-		found, horizon, err := round(ctx, scan, shards, &pb.ScanRequest{Filter: filter, After: cursor, Limit: uint32(min(wanted, 3*wanted/2/int(shards)+8))})
+		found, horizon, err := round(ctx, scan, shards, &pb.ScanRequest{
+			Filter: request.Filter, AnyOrder: request.AnyOrder, After: cursor, Limit: uint32(min(wanted, 5*wanted/4/int(shards)+10)),
+		})
 		if err != nil {
 			return nil, nil, err
 		}

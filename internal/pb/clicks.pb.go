@@ -159,6 +159,7 @@ type Clicks struct {
 	Key           []byte                 `protobuf:"bytes,1,opt,name=key,proto3" json:"key,omitempty"`
 	Nonce         uint32                 `protobuf:"fixed32,2,opt,name=nonce,proto3" json:"nonce,omitempty"`
 	Days          []*Day                 `protobuf:"bytes,3,rep,name=days,proto3" json:"days,omitempty"`
+	Owner         string                 `protobuf:"bytes,4,opt,name=owner,proto3" json:"owner,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -212,6 +213,13 @@ func (x *Clicks) GetDays() []*Day {
 		return x.Days
 	}
 	return nil
+}
+
+func (x *Clicks) GetOwner() string {
+	if x != nil {
+		return x.Owner
+	}
+	return ""
 }
 
 // Tally follows a link's total in its row. It has the latest day, so that most clicks change only this one row.
@@ -982,11 +990,12 @@ const file_clicks_proto_rawDesc = "" +
 	"\bvisitors\x18\x05 \x03(\aR\bvisitors\x12\x16\n" +
 	"\x06sketch\x18\x06 \x01(\fR\x06sketch\"4\n" +
 	"\tAddClicks\x12'\n" +
-	"\x06clicks\x18\x01 \x03(\v2\x0f.hopring.ClicksR\x06clicks\"R\n" +
+	"\x06clicks\x18\x01 \x03(\v2\x0f.hopring.ClicksR\x06clicks\"h\n" +
 	"\x06Clicks\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\fR\x03key\x12\x14\n" +
 	"\x05nonce\x18\x02 \x01(\aR\x05nonce\x12 \n" +
-	"\x04days\x18\x03 \x03(\v2\f.hopring.DayR\x04days\"\x85\x01\n" +
+	"\x04days\x18\x03 \x03(\v2\f.hopring.DayR\x04days\x12\x14\n" +
+	"\x05owner\x18\x04 \x01(\tR\x05owner\"\x85\x01\n" +
 	"\x05Tally\x12\x12\n" +
 	"\x04bots\x18\x01 \x01(\x04R\x04bots\x12\x14\n" +
 	"\x05owner\x18\x02 \x01(\tR\x05owner\x12$\n" +

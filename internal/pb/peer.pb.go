@@ -31,6 +31,8 @@ const (
 	// Asks only for the receiver's term.
 	RaftMessage_TERM     RaftMessage_Kind = 4
 	RaftMessage_SNAPSHOT RaftMessage_Kind = 5
+	// Asks whether the receiver has lost its leader too, and would have the sender stand. With transfer, a tie goes to the sender.
+	RaftMessage_ORPHANED RaftMessage_Kind = 6
 )
 
 // Enum value maps for RaftMessage_Kind.
@@ -42,6 +44,7 @@ var (
 		3: "TIMEOUT_NOW",
 		4: "TERM",
 		5: "SNAPSHOT",
+		6: "ORPHANED",
 	}
 	RaftMessage_Kind_value = map[string]int32{
 		"APPEND":      0,
@@ -50,6 +53,7 @@ var (
 		"TIMEOUT_NOW": 3,
 		"TERM":        4,
 		"SNAPSHOT":    5,
+		"ORPHANED":    6,
 	}
 )
 
@@ -648,8 +652,10 @@ type LookupReply struct {
 	// The bucket is at least as new as this index.
 	Applied uint64 `protobuf:"varint,3,opt,name=applied,proto3" json:"applied,omitempty"`
 	// The replica is still catching up.
-	Behind        bool       `protobuf:"varint,4,opt,name=behind,proto3" json:"behind,omitempty"`
-	Histories     []*History `protobuf:"bytes,5,rep,name=histories,proto3" json:"histories,omitempty"`
+	Behind    bool       `protobuf:"varint,4,opt,name=behind,proto3" json:"behind,omitempty"`
+	Histories []*History `protobuf:"bytes,5,rep,name=histories,proto3" json:"histories,omitempty"`
+	// No link that the shard had at this index has changed by applied.
+	Edited        uint64 `protobuf:"varint,6,opt,name=edited,proto3" json:"edited,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -719,6 +725,13 @@ func (x *LookupReply) GetHistories() []*History {
 	return nil
 }
 
+func (x *LookupReply) GetEdited() uint64 {
+	if x != nil {
+		return x.Edited
+	}
+	return 0
+}
+
 // ScanRequest asks for a shard's next links that pass a filter, newest first.
 type ScanRequest struct {
 	state    protoimpl.MessageState `protogen:"open.v1"`
@@ -726,8 +739,10 @@ type ScanRequest struct {
 	MinIndex uint64                 `protobuf:"varint,2,opt,name=min_index,json=minIndex,proto3" json:"min_index,omitempty"`
 	Filter   *Filter                `protobuf:"bytes,3,opt,name=filter,proto3" json:"filter,omitempty"`
 	// Start after this position.
-	After         []byte `protobuf:"bytes,4,opt,name=after,proto3" json:"after,omitempty"`
-	Limit         uint32 `protobuf:"varint,5,opt,name=limit,proto3" json:"limit,omitempty"`
+	After []byte `protobuf:"bytes,4,opt,name=after,proto3" json:"after,omitempty"`
+	Limit uint32 `protobuf:"varint,5,opt,name=limit,proto3" json:"limit,omitempty"`
+	// The order does not matter, so long as it is the same for each request with this filter.
+	AnyOrder      bool `protobuf:"varint,6,opt,name=any_order,json=anyOrder,proto3" json:"any_order,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -795,6 +810,13 @@ func (x *ScanRequest) GetLimit() uint32 {
 		return x.Limit
 	}
 	return 0
+}
+
+func (x *ScanRequest) GetAnyOrder() bool {
+	if x != nil {
+		return x.AnyOrder
+	}
+	return false
 }
 
 type ScanReply struct {
@@ -1644,7 +1666,7 @@ const file_peer_proto_rawDesc = "" +
 	"\aaddress\x18\x05 \x01(\tR\aaddress\x12\x0e\n" +
 	"\x02to\x18\x06 \x01(\tR\x02to\x12\x18\n" +
 	"\apurpose\x18\a \x01(\rR\apurpose\x12&\n" +
-	"\x0fyou_are_removed\x18\b \x01(\bR\ryouAreRemoved\"\xda\x03\n" +
+	"\x0fyou_are_removed\x18\b \x01(\bR\ryouAreRemoved\"\xe8\x03\n" +
 	"\vRaftMessage\x12\x14\n" +
 	"\x05group\x18\x01 \x01(\rR\x05group\x12-\n" +
 	"\x04kind\x18\x02 \x01(\x0e2\x19.hopring.RaftMessage.KindR\x04kind\x12\x12\n" +
@@ -1659,7 +1681,7 @@ const file_peer_proto_rawDesc = "" +
 	"no_backoff\x18\n" +
 	" \x01(\bR\tnoBackoff\x12$\n" +
 	"\rconfiguration\x18\v \x01(\fR\rconfiguration\x12/\n" +
-	"\x13configuration_index\x18\f \x01(\x04R\x12configurationIndex\"S\n" +
+	"\x13configuration_index\x18\f \x01(\x04R\x12configurationIndex\"a\n" +
 	"\x04Kind\x12\n" +
 	"\n" +
 	"\x06APPEND\x10\x00\x12\b\n" +
@@ -1667,7 +1689,8 @@ const file_peer_proto_rawDesc = "" +
 	"\bPRE_VOTE\x10\x02\x12\x0f\n" +
 	"\vTIMEOUT_NOW\x10\x03\x12\b\n" +
 	"\x04TERM\x10\x04\x12\f\n" +
-	"\bSNAPSHOT\x10\x05\"F\n" +
+	"\bSNAPSHOT\x10\x05\x12\f\n" +
+	"\bORPHANED\x10\x06\"F\n" +
 	"\bLogEntry\x12\x12\n" +
 	"\x04term\x18\x01 \x01(\x04R\x04term\x12\x12\n" +
 	"\x04type\x18\x02 \x01(\rR\x04type\x12\x12\n" +
@@ -1691,19 +1714,21 @@ const file_peer_proto_rawDesc = "" +
 	"\tmin_index\x18\x03 \x01(\x04R\bminIndex\x12\x1f\n" +
 	"\vwith_clicks\x18\x04 \x01(\bR\n" +
 	"withClicks\x12!\n" +
-	"\fwith_history\x18\x05 \x01(\bR\vwithHistory\"\xb0\x01\n" +
+	"\fwith_history\x18\x05 \x01(\bR\vwithHistory\"\xc8\x01\n" +
 	"\vLookupReply\x12'\n" +
 	"\x06bucket\x18\x01 \x01(\v2\x0f.hopring.BucketR\x06bucket\x12\x16\n" +
 	"\x06clicks\x18\x02 \x03(\x04R\x06clicks\x12\x18\n" +
 	"\aapplied\x18\x03 \x01(\x04R\aapplied\x12\x16\n" +
 	"\x06behind\x18\x04 \x01(\bR\x06behind\x12.\n" +
-	"\thistories\x18\x05 \x03(\v2\x10.hopring.HistoryR\thistories\"\x95\x01\n" +
+	"\thistories\x18\x05 \x03(\v2\x10.hopring.HistoryR\thistories\x12\x16\n" +
+	"\x06edited\x18\x06 \x01(\x04R\x06edited\"\xb2\x01\n" +
 	"\vScanRequest\x12\x14\n" +
 	"\x05shard\x18\x01 \x01(\rR\x05shard\x12\x1b\n" +
 	"\tmin_index\x18\x02 \x01(\x04R\bminIndex\x12'\n" +
 	"\x06filter\x18\x03 \x01(\v2\x0f.hopring.FilterR\x06filter\x12\x14\n" +
 	"\x05after\x18\x04 \x01(\fR\x05after\x12\x14\n" +
-	"\x05limit\x18\x05 \x01(\rR\x05limit\"K\n" +
+	"\x05limit\x18\x05 \x01(\rR\x05limit\x12\x1b\n" +
+	"\tany_order\x18\x06 \x01(\bR\banyOrder\"K\n" +
 	"\tScanReply\x12$\n" +
 	"\x05links\x18\x01 \x03(\v2\x0e.hopring.FoundR\x05links\x12\x18\n" +
 	"\areached\x18\x02 \x01(\fR\areached\"v\n" +

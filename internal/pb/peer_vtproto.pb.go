@@ -198,6 +198,7 @@ func (m *LookupReply) CloneVT() *LookupReply {
 	r.Bucket = m.Bucket.CloneVT()
 	r.Applied = m.Applied
 	r.Behind = m.Behind
+	r.Edited = m.Edited
 	if rhs := m.Clicks; rhs != nil {
 		tmpContainer := make([]uint64, len(rhs))
 		copy(tmpContainer, rhs)
@@ -230,6 +231,7 @@ func (m *ScanRequest) CloneVT() *ScanRequest {
 	r.MinIndex = m.MinIndex
 	r.Filter = m.Filter.CloneVT()
 	r.Limit = m.Limit
+	r.AnyOrder = m.AnyOrder
 	if rhs := m.After; rhs != nil {
 		tmpBytes := make([]byte, len(rhs))
 		copy(tmpBytes, rhs)
@@ -809,6 +811,9 @@ func (this *LookupReply) EqualVT(that *LookupReply) bool {
 			}
 		}
 	}
+	if this.Edited != that.Edited {
+		return false
+	}
 	return string(this.unknownFields) == string(that.unknownFields)
 }
 
@@ -838,6 +843,9 @@ func (this *ScanRequest) EqualVT(that *ScanRequest) bool {
 		return false
 	}
 	if this.Limit != that.Limit {
+		return false
+	}
+	if this.AnyOrder != that.AnyOrder {
 		return false
 	}
 	return string(this.unknownFields) == string(that.unknownFields)
@@ -1764,6 +1772,11 @@ func (m *LookupReply) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
 		i -= len(m.unknownFields)
 		copy(dAtA[i:], m.unknownFields)
 	}
+	if m.Edited != 0 {
+		i = protohelpers.EncodeVarint(dAtA, i, uint64(m.Edited))
+		i--
+		dAtA[i] = 0x30
+	}
 	if len(m.Histories) > 0 {
 		for iNdEx := len(m.Histories) - 1; iNdEx >= 0; iNdEx-- {
 			size, err := m.Histories[iNdEx].MarshalToSizedBufferVT(dAtA[:i])
@@ -1853,6 +1866,16 @@ func (m *ScanRequest) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
 	if m.unknownFields != nil {
 		i -= len(m.unknownFields)
 		copy(dAtA[i:], m.unknownFields)
+	}
+	if m.AnyOrder {
+		i--
+		if m.AnyOrder {
+			dAtA[i] = 1
+		} else {
+			dAtA[i] = 0
+		}
+		i--
+		dAtA[i] = 0x30
 	}
 	if m.Limit != 0 {
 		i = protohelpers.EncodeVarint(dAtA, i, uint64(m.Limit))
@@ -2871,6 +2894,9 @@ func (m *LookupReply) SizeVT() (n int) {
 			n += 1 + l + protohelpers.SizeOfVarint(uint64(l))
 		}
 	}
+	if m.Edited != 0 {
+		n += 1 + protohelpers.SizeOfVarint(uint64(m.Edited))
+	}
 	n += len(m.unknownFields)
 	return n
 }
@@ -2897,6 +2923,9 @@ func (m *ScanRequest) SizeVT() (n int) {
 	}
 	if m.Limit != 0 {
 		n += 1 + protohelpers.SizeOfVarint(uint64(m.Limit))
+	}
+	if m.AnyOrder {
+		n += 2
 	}
 	n += len(m.unknownFields)
 	return n
@@ -4638,6 +4667,25 @@ func (m *LookupReply) UnmarshalVT(dAtA []byte) error {
 				return err
 			}
 			iNdEx = postIndex
+		case 6:
+			if wireType != 0 {
+				return fmt.Errorf("proto: wrong wireType = %d for field Edited", wireType)
+			}
+			m.Edited = 0
+			for shift := uint(0); ; shift += 7 {
+				if shift >= 64 {
+					return protohelpers.ErrIntOverflow
+				}
+				if iNdEx >= l {
+					return io.ErrUnexpectedEOF
+				}
+				b := dAtA[iNdEx]
+				iNdEx++
+				m.Edited |= uint64(b&0x7F) << shift
+				if b < 0x80 {
+					break
+				}
+			}
 		default:
 			iNdEx = preIndex
 			skippy, err := protohelpers.Skip(dAtA[iNdEx:])
@@ -4816,6 +4864,26 @@ func (m *ScanRequest) UnmarshalVT(dAtA []byte) error {
 					break
 				}
 			}
+		case 6:
+			if wireType != 0 {
+				return fmt.Errorf("proto: wrong wireType = %d for field AnyOrder", wireType)
+			}
+			var v int
+			for shift := uint(0); ; shift += 7 {
+				if shift >= 64 {
+					return protohelpers.ErrIntOverflow
+				}
+				if iNdEx >= l {
+					return io.ErrUnexpectedEOF
+				}
+				b := dAtA[iNdEx]
+				iNdEx++
+				v |= int(b&0x7F) << shift
+				if b < 0x80 {
+					break
+				}
+			}
+			m.AnyOrder = bool(v != 0)
 		default:
 			iNdEx = preIndex
 			skippy, err := protohelpers.Skip(dAtA[iNdEx:])

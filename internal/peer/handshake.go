@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"hopring/internal/pb"
+	"hopring/internal/socket"
 )
 
 const (
@@ -42,16 +43,16 @@ var (
 func (n *Network) Dial(ctx context.Context, address, node string, purpose Purpose) (*Conn, error) {
 	ctx, cancel := context.WithTimeout(ctx, handshakeTimeout)
 	defer cancel()
-	conn, err := (&tls.Dialer{Config: n.tls}).DialContext(ctx, "tcp", address)
-	if errors.As(err, new(tls.RecordHeaderError)) {
-		return nil, errors.New("that is not a peer port; use the node's --peer address, not --listen")
-	}
+	raw, err := (&net.Dialer{}).DialContext(ctx, "tcp", address)
 	if err != nil {
 		return nil, err
 	}
-	ours := n.hello(node, purpose)
-	theirs := &pb.Hello{}
-	err = within(ctx, conn, func() error { return errors.Join(Send(conn, ours), Receive(conn, theirs)) })
+	conn, ours, theirs := tls.Client(socket.Direct(raw), n.tls), n.hello(node, purpose), &pb.Hello{}
+	if err = conn.HandshakeContext(ctx); errors.As(err, new(tls.RecordHeaderError)) {
+		err = errors.New("that is not a peer port; use the node's --peer address, not --listen")
+	} else if err == nil {
+		err = within(ctx, conn, func() error { return errors.Join(Send(conn, ours), Receive(conn, theirs)) })
+	}
 	if err == nil {
 		err = n.check(ours, theirs, purpose)
 	}
@@ -66,7 +67,7 @@ func (n *Network) Dial(ctx context.Context, address, node string, purpose Purpos
 func (n *Network) greet(raw net.Conn) (*Conn, error) {
 	ctx, cancel := context.WithTimeout(n.ctx, handshakeTimeout)
 	defer cancel()
-	conn := tls.Server(raw, n.tls)
+	conn := tls.Server(socket.Direct(raw), n.tls)
 	if err := conn.HandshakeContext(ctx); err != nil {
 		// The dialler checks first, and all that reaches us is its alert.
 		if strings.Contains(err.Error(), "bad certificate") {

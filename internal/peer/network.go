@@ -19,8 +19,8 @@ type Config struct {
 	Advertise string
 	Secret    string
 	Log       *slog.Logger
-	// Lost is told when a node's connection closes or falls silent, and when it was last heard. It must not block.
-	Lost func(node string, since time.Time)
+	// Lost is told when a node's connection closes or falls silent. It must not block.
+	Lost func(node string)
 	// Foreign is told when a node of another cluster dials this one.
 	Foreign func(*ForeignError)
 	// IsRemoved reports whether a node is a former member, and Removed is told when this node is one.

@@ -26,7 +26,7 @@ func start(t *testing.T, node, cluster, secret string) (*Network, <-chan string)
 	lost := make(chan string, 16)
 	n, err := New(listener, Config{
 		Node: node, Advertise: listener.Addr().String(), Secret: secret, Log: slog.New(slog.DiscardHandler),
-		Lost: func(node string, _ time.Time) { lost <- node }, Foreign: func(*ForeignError) {},
+		Lost: func(node string) { lost <- node }, Foreign: func(*ForeignError) {},
 		IsRemoved: func(node string) bool { return node == "removed" }, Removed: func() {},
 	})
 	check(t, err)

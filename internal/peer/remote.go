@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"time"
+
+	"hopring/internal/clock"
 )
 
 const (
@@ -176,7 +178,7 @@ func (n *Network) runSession(conn *Conn, dialled bool) {
 	}
 	n.mu.Unlock()
 	if lost && !s.silent.Load() && n.ctx.Err() == nil {
-		n.cfg.Lost(node, time.Now())
+		n.cfg.Lost(node)
 	}
 }
 
@@ -189,14 +191,7 @@ func (s *session) replaces(old *session) bool {
 
 // watch pings idle sessions and notices silent ones.
 func (n *Network) watch() {
-	ticker := time.NewTicker(tick)
-	defer ticker.Stop()
-	for {
-		select {
-		case <-ticker.C:
-		case <-n.ctx.Done():
-			return
-		}
+	for clock.Tick(n.ctx, tick) {
 		var lost []string
 		n.mu.Lock()
 		for s := range n.sessions {
@@ -206,7 +201,7 @@ func (n *Network) watch() {
 		}
 		n.mu.Unlock()
 		for _, node := range lost {
-			n.cfg.Lost(node, time.Now().Add(-silentAfter*tick))
+			n.cfg.Lost(node)
 		}
 	}
 }

@@ -35,7 +35,7 @@ type Purger struct {
 // Run returns when ctx ends.
 func (p *Purger) Run(ctx context.Context) {
 	began, swept := time.Now(), map[ring.Group]time.Time{}
-	for clock.Sleep(ctx, time.Second) {
+	for clock.Tick(ctx, time.Second) {
 		for _, shard := range p.Led() {
 			after := p.After()
 			if after == 0 || time.Since(began) < min(after, firstAfter) || time.Since(swept[shard.Group()]) < min(after, daily) {

@@ -6,9 +6,12 @@ package raftlog
 
 import (
 	"bytes"
+	"cmp"
+	"context"
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"math"
 	"sync"
 	"time"
 
@@ -30,23 +33,32 @@ type Store interface {
 }
 
 // Shared holds the logs of all shards in one database, so that one sync serves them all.
-type Shared struct{ db *storage.DB }
+type Shared struct{ appender }
 
 // OpenShared opens the shards' log in dir.
 func OpenShared(dir string, env storage.Env) (*Shared, error) {
 	opts := &pebble.Options{
-		MemTableSize:          16 << 20,
+		MemTableSize:          8 << 20,
 		FlushDelayDeleteRange: time.Minute,
 		// Entries are cut soon after they are flushed, so merging their files early is wasted.
 		L0CompactionThreshold: 8,
 		L0StopWritesThreshold: 64,
 	}
 	opts.ApplyCompressionSettings(func() pebble.DBCompressionSettings { return pebble.DBCompressionNone })
+	// With each shard's entries in files of their own, no two files overlap, so they are moved down and never rewritten.
+	opts.Experimental.SpanPolicyFunc = func(start []byte) (_ pebble.SpanPolicy, end []byte, _ error) {
+		if len(start) > 1 && start[1] == 'e' {
+			end = []byte{start[0], 'f'}
+		} else if start[0] < math.MaxUint8 {
+			end = []byte{start[0] + 1}
+		}
+		return pebble.SpanPolicy{}, end, nil
+	}
 	db, err := storage.Open(dir, env, opts)
 	if err != nil {
 		return nil, err
 	}
-	return &Shared{db}, nil
+	return &Shared{appender{db: db}}, nil
 }
 
 // Close closes the database. The stores must not be used afterwards.
@@ -54,7 +66,7 @@ func (s *Shared) Close() error { return s.db.Close() }
 
 // Shard returns one shard's part. Only one may be in use for a shard at a time.
 func (s *Shared) Shard(shard ring.Group) (Store, error) {
-	l := &shardLog{db: s.db, shard: byte(shard)}
+	l := &shardLog{appender: &s.appender, shard: byte(shard)}
 	iter, err := s.db.NewIter(&pebble.IterOptions{LowerBound: l.entryKey(0), UpperBound: l.stableKey(nil)})
 	if err != nil {
 		return nil, err
@@ -69,7 +81,7 @@ func (s *Shared) Shard(shard ring.Group) (Store, error) {
 }
 
 type shardLog struct {
-	db    *storage.DB
+	*appender
 	shard byte
 
 	mu sync.Mutex
@@ -115,15 +127,13 @@ func (l *shardLog) GetLog(index uint64, log *raft.Log) error {
 func (l *shardLog) StoreLog(log *raft.Log) error { return l.StoreLogs([]*raft.Log{log}) }
 
 func (l *shardLog) StoreLogs(logs []*raft.Log) error {
-	batch := l.db.NewBatch()
-	defer batch.Close()
-	for _, log := range logs {
-		e := pb.LogEntry{Term: log.Term, Type: uint32(log.Type), Data: log.Data}
-		if err := storage.Put(batch, l.entryKey(log.Index), &e); err != nil {
-			return err
+	err := l.append(func(batch *pebble.Batch) (err error) {
+		for _, log := range logs {
+			err = cmp.Or(err, storage.Put(batch, l.entryKey(log.Index), &pb.LogEntry{Term: log.Term, Type: uint32(log.Type), Data: log.Data}))
 		}
-	}
-	if err := l.db.Commit(batch, pebble.Sync); err != nil {
+		return err
+	})
+	if err != nil {
 		return err
 	}
 	l.mu.Lock()
@@ -137,9 +147,13 @@ func (l *shardLog) StoreLogs(logs []*raft.Log) error {
 
 // DeleteRange cuts off the head of the log, its tail, or all of it.
 func (l *shardLog) DeleteRange(from, to uint64) error {
-	batch := l.db.NewBatch()
-	defer batch.Close()
-	if err := errors.Join(batch.DeleteRange(l.entryKey(from), l.entryKey(to+1), nil), l.db.Commit(batch, pebble.Sync)); err != nil {
+	first, _ := l.FirstIndex()
+	last, _ := l.LastIndex()
+	span := pebble.KeyRange{Start: l.entryKey(from), End: l.entryKey(to + 1)}
+	if from <= first {
+		span.Start = l.entryKey(0)
+	}
+	if err := l.remove(span, to < last); err != nil {
 		return err
 	}
 	l.mu.Lock()
@@ -153,6 +167,16 @@ func (l *shardLog) DeleteRange(from, to uint64) error {
 		l.last = min(l.last, from-1)
 	}
 	return nil
+}
+
+func (l *shardLog) remove(span pebble.KeyRange, isHead bool) error {
+	// A tombstone would leave the files on disk until it is merged with them, which for a log's head may be never.
+	if isHead {
+		return l.db.Excise(context.Background(), span)
+	}
+	batch := l.db.NewBatch()
+	defer batch.Close()
+	return errors.Join(batch.DeleteRange(span.Start, span.End, nil), l.db.Commit(batch, pebble.Sync))
 }
 
 func (l *shardLog) Set(name, value []byte) error {

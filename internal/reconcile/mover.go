@@ -43,7 +43,7 @@ func (m *Mover) Run(ctx context.Context) {
 	defer steps.Wait()
 	// busy holds the step that each group is in the middle of.
 	var busy sync.Map
-	for clock.Sleep(ctx, every) {
+	for clock.Tick(ctx, every) {
 		view := m.View()
 		if view == nil {
 			continue

@@ -26,7 +26,7 @@ type Planner struct {
 
 // Run returns when ctx ends.
 func (p *Planner) Run(ctx context.Context) {
-	for clock.Sleep(ctx, every) {
+	for clock.Tick(ctx, every) {
 		if !p.Leading() {
 			continue
 		}

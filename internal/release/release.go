@@ -44,7 +44,7 @@ func (r *Releaser) Run(ctx context.Context) {
 	var polls sync.WaitGroup
 	defer polls.Wait()
 	pollers := map[uint32]*poller{}
-	for clock.Sleep(ctx, lookEvery) {
+	for clock.Tick(ctx, lookEvery) {
 		view := r.View()
 		if len(view.Vanity.Environments) == 0 || view.Cluster.Restoring != "" || !r.Leading() {
 			clear(pollers)

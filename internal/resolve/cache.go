@@ -2,7 +2,7 @@
 //
 // Invariants: absence is never cached, and is reported only after a read
 // barrier that began after the request arrived; an entry from this node's own
-// replica lasts until that replica changes it, and any other for a second.
+// replica lasts until that replica changes it, and any other for a second from when a replica last vouched for it.
 package resolve
 
 import (
@@ -18,7 +18,7 @@ import (
 )
 
 const (
-	cacheBytes = 96 << 20
+	cacheBytes = 64 << 20
 	// entryOverhead is about what the cache spends on an entry beyond its text.
 	entryOverhead = int(unsafe.Sizeof(Target{})) + 96
 	// borrowFor is how long an entry from another replica is believed.
@@ -34,14 +34,24 @@ type Resolver struct {
 	began time.Time
 	// epochs lapse a whole shard's entries. The cache's own InvalidateAll would miss loads under way.
 	epochs    [ring.Slots]atomic.Uint32
+	loans     [ring.Slots]atomic.Pointer[loan]
 	refreshes singleflight.Group
+	// full is set once the cache has had to drop an entry for room.
+	full   atomic.Bool
+	missed doorkeeper
 	// Misses counts the requests that the cache could not answer.
 	Misses atomic.Uint64
 }
 
 // New returns a resolver with an empty cache.
 func New(cluster Cluster) *Resolver {
-	return &Resolver{cluster: cluster, began: time.Now(), seed: maphash.MakeSeed(), cache: otter.Must(&otter.Options[uint64, *Target]{
+	r := &Resolver{cluster: cluster, began: time.Now(), seed: maphash.MakeSeed()}
+	r.cache = otter.Must(&otter.Options[uint64, *Target]{
+		OnAtomicDeletion: func(e otter.DeletionEvent[uint64, *Target]) {
+			if e.WasEvicted() {
+				r.full.Store(true)
+			}
+		},
 		MaximumWeight: cacheBytes,
 		Weigher: func(_ uint64, t *Target) (weight uint32) {
 			for ; t != nil; t = t.next {
@@ -49,7 +59,8 @@ func New(cluster Cluster) *Resolver {
 			}
 			return weight
 		},
-	})}
+	})
+	return r
 }
 
 // Close stops the cache's upkeep.
@@ -81,5 +92,19 @@ func (r *Resolver) Resolve(key, code []byte, now time.Time) (*Target, error) {
 }
 
 func (r *Resolver) fresh(t *Target, now time.Time) bool {
-	return t.epoch == r.epochs[t.shard].Load() && (t.until == 0 || now.Sub(r.began) < t.until)
+	return t.epoch == r.epochs[t.shard].Load() && (t.until == 0 || now.Sub(r.began) < max(t.until, r.loans[t.shard].Load().covers(t)))
+}
+
+// loan is what another replica's last answer said of a whole shard. While no link there is edited, one lookup renews all that were borrowed.
+type loan struct {
+	edited uint64
+	until  time.Duration
+}
+
+// covers returns until when an entry may be believed, or zero.
+func (l *loan) covers(t *Target) time.Duration {
+	if l == nil || t.applied < l.edited {
+		return 0
+	}
+	return l.until
 }

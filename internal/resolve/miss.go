@@ -43,10 +43,13 @@ func (r *Resolver) miss(key string, code []byte, cached *Target, arrived time.Ti
 		return nil, err
 	}
 	var first *Target
-	if cached != nil {
+	switch hash := maphash.String(r.seed, key); {
+	case cached != nil:
 		first, err = r.refresh(key, request, cached)
-	} else {
-		first, err = r.cache.Get(context.Background(), maphash.String(r.seed, key), otter.LoaderFunc[uint64, *Target](
+	case !r.admits(hash):
+		first, err = r.load(key, request)
+	default:
+		first, err = r.cache.Get(context.Background(), hash, otter.LoaderFunc[uint64, *Target](
 			func(context.Context, uint64) (*Target, error) { return r.load(key, request) }))
 	}
 	if t := first.find(code, arrived); t != nil && t.Clicks.Key == key {
@@ -94,7 +97,9 @@ func (r *Resolver) load(key string, request *pb.LookupRequest) (*Target, error) 
 	reply, err := r.cluster.Lookup(context.Background(), r.cluster.Self(), request)
 	if err != nil || reply.Behind {
 		until = time.Since(r.began) + borrowFor
-		reply = r.borrow(request, reply)
+		if reply = r.borrow(request, reply); reply != nil && !reply.Behind {
+			r.loans[request.Shard].Store(&loan{reply.Edited, until})
+		}
 	}
 	if reply == nil {
 		return nil, errNoReplica
@@ -103,7 +108,7 @@ func (r *Resolver) load(key string, request *pb.LookupRequest) (*Target, error) 
 	if t == nil {
 		return nil, absent{key, reply.Applied}
 	}
-	t.epoch, t.until = epoch, until
+	t.epoch, t.until, t.applied = epoch, until, reply.Applied
 	return t, nil
 }
 

@@ -44,7 +44,7 @@ func (w *world) Lookup(_ context.Context, node string, _ *pb.LookupRequest) (*pb
 		w.during = nil
 		during()
 	}
-	reply := &pb.LookupReply{Applied: s.applied, Bucket: &pb.Bucket{}}
+	reply := &pb.LookupReply{Applied: s.applied, Edited: s.applied, Bucket: &pb.Bucket{}}
 	if s.url != "" {
 		reply.Bucket.Links = []*pb.Link{{Code: "a", Url: s.url}}
 	}
@@ -132,4 +132,37 @@ func TestABorrowedEntryLastsASecondOrUntilAReplicaAnswers(t *testing.T) {
 		w.replicas["leader"], w.barrier = state{"", 3}, 3
 		expect(t, r, link.ErrNotFound.Error())
 	})
+}
+
+func TestOneLookupRenewsAShardThatHasNotBeenEdited(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		w := &world{replicas: map[string]state{"leader": {"old", 1}}}
+		r := New(w)
+		lookUpAnother := func() {
+			time.Sleep(time.Second)
+			if _, err := r.Resolve(link.Key("other", "a"), []byte("a"), time.Now()); err != nil {
+				t.Fatal(err)
+			}
+		}
+		expect(t, r, "old")
+		lookUpAnother()
+		if expect(t, r, "old"); w.lookups.Load() != 2 {
+			t.Errorf("%d lookups for two links", w.lookups.Load())
+		}
+		w.replicas["leader"] = state{"new", 2}
+		lookUpAnother()
+		expect(t, r, "new")
+	})
+}
+
+func TestAFullCacheTakesALinkOnItsSecondMiss(t *testing.T) {
+	w := &world{replicas: map[string]state{"self": {"url", 1}}}
+	r := New(w)
+	r.full.Store(true)
+	for range 5 {
+		expect(t, r, "url")
+	}
+	if w.lookups.Load() != 2 {
+		t.Errorf("%d lookups", w.lookups.Load())
+	}
 }

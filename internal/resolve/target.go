@@ -4,6 +4,7 @@ import (
 	"slices"
 	"sync/atomic"
 	"time"
+	"unique"
 	"unsafe"
 
 	"hopring/fsm"
@@ -23,6 +24,8 @@ type Target struct {
 	epoch uint32
 	// until is when a borrowed entry lapses, since the resolver began; zero for the node's own.
 	until time.Duration
+	// applied is how far its replica had come.
+	applied uint64
 	// next is another link under the same key.
 	next     *Target
 	verdict  atomic.Uint64
@@ -49,7 +52,7 @@ func newTargets(key string, shard ring.Group, bucket *pb.Bucket) (first *Target)
 			Gone: l.Disabled || link.UsedUp(l), ExpiresAt: l.ExpiresAt, Status: link.Status(l), Redirect: link.NewRedirect(text[code:], !l.DropQuery),
 		}
 		first = entry
-		if first.Clicks = (clicks.Link{Key: text[:len(key)], Nonce: l.Nonce, Code: text[len(key):code]}); link.Personal(l) {
+		if first.Clicks = (clicks.Link{Key: text[:len(key)], Nonce: l.Nonce, Code: text[len(key):code], Owner: unique.Make(l.Owner).Value()}); link.Personal(l) {
 			first.Personal = l
 		}
 	}

@@ -37,6 +37,7 @@ type Config struct {
 type Router struct {
 	cfg    Config
 	groups [ring.Control + 1]destination
+	writes writes
 
 	ctx     context.Context
 	cancel  context.CancelFunc
@@ -50,7 +51,6 @@ type destination struct {
 	mu sync.Mutex
 	// leader is the last node that answered as leader.
 	leader string
-	lane   lane
 	rounds rounds
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"hopring/fsm"
@@ -15,15 +16,22 @@ const (
 	// A batch is full at this many commands or bytes.
 	batchCommands = 512
 	batchBytes    = 256 << 10
-	// linger is how long a batch waits for the one before it. Between zones a
-	// round trip is longer, and waiting it out would double each write's time.
-	linger      = 20 * time.Millisecond
-	maxInFlight = 16
+	maxInFlight   = 16
 	// maxQueued bounds the memory of writes that wait for one group.
 	maxQueued = 256
 )
 
-// lane gathers one group's concurrent commands into batches. It is guarded by destination.mu.
+// writes gathers concurrent commands into one batch for each group.
+type writes struct {
+	mu    sync.Mutex
+	lanes [ring.Control + 1]lane
+	// waiting lists the groups that have batches queued, and queued counts their commands.
+	waiting []ring.Group
+	queued  int
+	// wave is the last one to leave, until the next may.
+	wave *wave
+}
+
 type lane struct {
 	queued       []*batch
 	inFlight     []uint64
@@ -35,7 +43,6 @@ type batch struct {
 	size     int
 	urgent   bool
 	opened   time.Time
-	timer    *time.Timer
 
 	done   chan struct{}
 	answer *pb.Answer
@@ -61,12 +68,11 @@ func (t Ticket) Wait() (result *pb.Result, index uint64, err error) {
 
 // Submit sends commands to a group. If they are urgent, its followers apply them without delay.
 func (r *Router) Submit(g ring.Group, urgent bool, commands ...*pb.Command) []Ticket {
-	tickets := make([]Ticket, len(commands))
-	d := &r.groups[g]
-	d.mu.Lock()
-	defer d.mu.Unlock()
+	tickets, w := make([]Ticket, len(commands)), &r.writes
+	w.mu.Lock()
+	defer w.mu.Unlock()
 	for i, command := range commands {
-		b := d.lane.open(g)
+		b := w.open(g)
 		tickets[i] = Ticket{b, len(b.commands)}
 		b.commands = append(b.commands, command)
 		if b.size += command.SizeVT(); urgent {
@@ -75,67 +81,67 @@ func (r *Router) Submit(g ring.Group, urgent bool, commands ...*pb.Command) []Ti
 		}
 		b.urgent = b.urgent || urgent
 	}
-	r.release(g)
+	// So many at once are worth their messages, and are part of a job that waits for no wave.
+	if len(commands) >= bulk || len(w.lanes[g].queued) > 1 {
+		r.release(g, nil)
+	}
+	r.advance()
 	return tickets
 }
 
 // open returns the batch that takes the next command. If too much is waiting, that batch has already failed.
-func (l *lane) open(g ring.Group) *batch {
+func (w *writes) open(g ring.Group) *batch {
+	l := &w.lanes[g]
 	if n := len(l.queued); n > 0 && !l.queued[n-1].full() {
+		w.queued++
 		return l.queued[n-1]
 	}
 	b := &batch{opened: time.Now(), done: make(chan struct{})}
-	if len(l.queued) < maxQueued {
-		l.queued = append(l.queued, b)
-	} else {
+	if len(l.queued) == maxQueued {
 		b.err = fmt.Errorf("%s: %w, or it is too busy", ring.Name(g), ErrUnavailable)
 		close(b.done)
+		return b
+	}
+	if l.queued, w.queued = append(l.queued, b), w.queued+1; !slices.Contains(w.waiting, g) {
+		w.waiting = append(w.waiting, g)
 	}
 	return b
 }
 
-// release sends the batches whose turn has come. The caller holds the lock.
-func (r *Router) release(g ring.Group) {
-	d := &r.groups[g]
-	l := &d.lane
+// release sends as many of a group's batches as it has room for, as part of a wave unless that is nil. The caller holds the lock.
+func (r *Router) release(g ring.Group, in *wave) {
+	w := &r.writes
+	l := &w.lanes[g]
 	for len(l.queued) > 0 && len(l.inFlight) < maxInFlight {
 		b := l.queued[0]
-		if len(l.inFlight) > 0 && !b.full() && time.Since(b.opened) < linger {
-			if b.timer == nil {
-				b.timer = time.AfterFunc(linger, func() {
-					d.mu.Lock()
-					defer d.mu.Unlock()
-					r.release(g)
-				})
-			}
-			return
-		}
-		if b.timer != nil {
-			b.timer.Stop()
-		}
-		l.queued = slices.Delete(l.queued, 0, 1)
+		l.queued, w.queued = slices.Delete(l.queued, 0, 1), w.queued-len(b.commands)
 		l.lastSequence++
 		l.inFlight = append(l.inFlight, l.lastSequence)
 		message := &pb.Batch{
 			Format: fsm.Format, Sender: r.cfg.Network.Self(), Boot: r.cfg.Boot,
 			Sequence: l.lastSequence, Floor: l.inFlight[0], Commands: b.commands,
 		}
-		r.spawn(func() { r.send(g, b, message) })
+		if in != nil {
+			in.unanswered, in.commands = in.unanswered+1, in.commands+len(b.commands)
+		}
+		r.spawn(func() { r.send(g, b, message, in) })
 	}
 }
 
-func (r *Router) send(g ring.Group, b *batch, message *pb.Batch) {
+func (r *Router) send(g ring.Group, b *batch, message *pb.Batch, in *wave) {
 	ctx, cancel := context.WithDeadline(r.ctx, b.opened.Add(Patience))
 	defer cancel()
 	b.answer, b.err = r.Deliver(ctx, g, message, b.urgent)
 	if b.err == nil && len(b.answer.GetResults()) != len(b.commands) {
 		b.err = fmt.Errorf("%s has heard from a later start of this node: is a copy of its data folder running elsewhere, or was this one restored from a copy?", ring.Name(g))
 	}
+	w := &r.writes
+	w.mu.Lock()
+	defer w.mu.Unlock()
 	close(b.done)
-
-	d := &r.groups[g]
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	d.lane.inFlight = slices.DeleteFunc(d.lane.inFlight, func(sequence uint64) bool { return sequence == message.Sequence })
-	r.release(g)
+	w.lanes[g].inFlight = slices.DeleteFunc(w.lanes[g].inFlight, func(sequence uint64) bool { return sequence == message.Sequence })
+	if in != nil {
+		in.answered()
+	}
+	r.advance()
 }

@@ -8,7 +8,6 @@ import (
 	"sync"
 	"time"
 
-	"hopring/internal/clicks"
 	"hopring/internal/pb"
 	"hopring/ring"
 )
@@ -37,11 +36,11 @@ func hottest(links []*pb.LinkStats, n int) []*pb.LinkStats {
 	return links[:min(len(links), n)]
 }
 
-func (w *window) add(shard ring.Group, l *clicks.Link, day *pb.Day) {
+func (w *window) add(shard ring.Group, c *chain, day *pb.Day) {
 	if w.shards[shard] += day.Clicks + day.Bots; day.Clicks+day.Bots <= w.floor {
 		return
 	}
-	if w.links = append(w.links, &pb.LinkStats{Key: []byte(l.Key), Code: l.Code, Clicks: day.Clicks, Bots: day.Bots}); len(w.links) == 2*hotLinks {
+	if w.links = append(w.links, &pb.LinkStats{Key: c.key(), Code: c.code(), Clicks: day.Clicks, Bots: day.Bots}); len(w.links) == 2*hotLinks {
 		w.links = hottest(w.links, hotLinks)
 		w.floor = visits(w.links[hotLinks-1])
 	}

@@ -20,9 +20,9 @@ const maxEntries, maxChains, maxTraits = 2 << 20, 200_000, 8 << 20
 // journal holds clicks in twelve bytes each until they are summed. Summing each click
 // as it came would touch several cache lines of its link, and cost more than the rest of its work.
 type journal struct {
+	round   uint32
 	entries []entry
 	chains  []chain
-	chainOf map[linkDay]int32
 	kinds   []kind
 	kindOf  map[string]int32
 	// traits is about how much memory the kinds take.
@@ -34,19 +34,17 @@ type entry struct {
 	visitor     uint32
 }
 
-type linkDay struct {
-	link *clicks.Link
-	day  uint32
+// chain is one link's clicks on one day. It has a copy of what names the link, made while that is in the processor's cache.
+type chain struct {
+	day, nonce uint32
+	// text is the key, of keySize, and then the code.
+	text    []byte
+	keySize int
+	owner   string
 }
 
-// chain is one link's clicks on one day.
-type chain struct {
-	linkDay
-	hash uint64
-	// key is a copy, made while the link is in the processor's cache.
-	key   []byte
-	nonce uint32
-}
+func (c *chain) key() []byte  { return c.text[:c.keySize] }
+func (c *chain) code() string { return string(c.text[c.keySize:]) }
 
 // kind is what the clicks with the same traits have in common.
 type kind struct {
@@ -59,20 +57,20 @@ type kind struct {
 	seen uint64
 }
 
-func newJournal() *journal { return &journal{chainOf: map[linkDay]int32{}, kindOf: map[string]int32{}} }
+func newJournal() *journal { return &journal{kindOf: map[string]int32{}} }
 
 func (j *journal) full() bool {
 	return len(j.entries) >= maxEntries || len(j.chains) >= maxChains || j.traits >= maxTraits
 }
 
+// chain may start a second one for a link and day, around midnight. They are merged when they are sent.
 func (j *journal) chain(e *clicks.Event) int32 {
-	key := linkDay{e.Link, clicks.DayOf(e.At)}
-	i, known := j.chainOf[key]
-	if !known {
-		i = int32(len(j.chains))
-		j.chainOf[key], j.chains = i, append(j.chains, chain{key, xxhash.Sum64String(e.Link.Key) ^ uint64(e.Link.Nonce), []byte(e.Link.Key), e.Link.Nonce})
+	l, day := e.Link, clicks.DayOf(e.At)
+	if l.Place.Round != j.round || l.Place.Day != day {
+		l.Place = clicks.Place{Round: j.round, Day: day, Index: int32(len(j.chains))}
+		j.chains = append(j.chains, chain{day, l.Nonce, append(append(make([]byte, 0, len(l.Key)+len(l.Code)), l.Key...), l.Code...), len(l.Key), l.Owner})
 	}
-	return i
+	return l.Place.Index
 }
 
 func (j *journal) kind(traits clicks.Traits) int32 {
@@ -121,7 +119,7 @@ func (j *journal) sorted() ([]place, []entry) {
 	order := make([]place, len(j.chains))
 	for i := range j.chains {
 		var start [8]byte
-		copy(start[:], j.chains[i].key)
+		copy(start[:], j.chains[i].key())
 		order[i] = place{binary.BigEndian.Uint64(start[:]), int32(i)}
 	}
 	slices.SortFunc(order, func(p, q place) int {
@@ -129,7 +127,7 @@ func (j *journal) sorted() ([]place, []entry) {
 			return cmp.Compare(p.start, q.start)
 		}
 		a, b := &j.chains[p.chain], &j.chains[q.chain]
-		return cmp.Or(bytes.Compare(a.key, b.key), cmp.Compare(a.nonce, b.nonce))
+		return cmp.Or(bytes.Compare(a.key(), b.key()), cmp.Compare(a.nonce, b.nonce))
 	})
 	next, entries := make([]int32, len(j.chains)), make([]entry, len(j.entries))
 	for _, e := range j.entries {
@@ -185,13 +183,13 @@ func (j *journal) sum(take func(*chain, *pb.Day)) {
 		clicks.AddVisitors(day, visitors)
 		take(c, day)
 	}
+	j.round++
 	// Starting small again would cost a busy node more than the memory costs a quiet one, which does let go of it.
 	if len(j.entries) < cap(j.entries)/16 {
-		*j = *newJournal()
+		*j = journal{round: j.round, kindOf: map[string]int32{}}
 		return
 	}
 	clear(j.chains)
-	clear(j.chainOf)
 	clear(j.kinds)
 	clear(j.kindOf)
 	j.entries, j.chains, j.kinds, j.traits = j.entries[:0], j.chains[:0], j.kinds[:0], 0

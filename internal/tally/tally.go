@@ -10,6 +10,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/cespare/xxhash/v2"
+
 	"hopring/fsm"
 	"hopring/internal/clicklog"
 	"hopring/internal/clicks"
@@ -103,7 +105,7 @@ func (t *Tally) read() {
 			copy(traits.Country(), country[:])
 		}
 		c, i := j.chain(e), j.kind(traits)
-		who := view.VisitorKey.Hash(visitor.Network(e.Address), j.kinds[i].agentHash, j.chains[c].hash, &t.scratch)
+		who := view.VisitorKey.Hash(visitor.Network(e.Address), j.kinds[i].agentHash, xxhash.Sum64String(e.Link.Key)^uint64(e.Link.Nonce), &t.scratch)
 		if j.entries = append(j.entries, entry{c, i, uint32(who)}); t.cfg.Stream != nil {
 			lines = append(lines, line(view, e, &j.kinds[i], who))
 		}
@@ -138,9 +140,9 @@ func (t *Tally) sum() {
 	w := &window{at: time.Now(), shards: make([]uint64, len(t.sender.lanes))}
 	sums := make([][]*pb.Clicks, len(w.shards))
 	t.journal.sum(func(c *chain, day *pb.Day) {
-		shard := ring.SlotOf(c.key).Shard(uint32(len(w.shards)))
-		w.add(shard, c.link, day)
-		sums[shard] = append(sums[shard], &pb.Clicks{Key: c.key, Nonce: c.nonce, Days: []*pb.Day{day}})
+		shard := ring.SlotOf(c.key()).Shard(uint32(len(w.shards)))
+		w.add(shard, c, day)
+		sums[shard] = append(sums[shard], &pb.Clicks{Key: c.key(), Nonce: c.nonce, Owner: c.owner, Days: []*pb.Day{day}})
 	})
 	for shard := range sums {
 		t.sender.add(&t.sender.lanes[shard], sums[shard])

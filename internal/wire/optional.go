@@ -2,10 +2,10 @@
 package wire
 
 import (
-	"encoding/json"
 	"reflect"
 
 	"github.com/danielgtaylor/huma/v2"
+	"github.com/goccy/go-json"
 )
 
 // Optional is a field for which being left out and being null mean different things.

@@ -12,6 +12,8 @@ import (
 	"hopring/test/rig"
 )
 
+const manyLinks = 1_000_000
+
 // shlinkFile writes an export of n links as Shlink's web client does.
 func (b *bench) shlinkFile(n int) string {
 	file, err := os.Create(filepath.Join(b.TempDir(), "shlink.csv"))
@@ -19,7 +21,7 @@ func (b *bench) shlinkFile(n int) string {
 	w := bufio.NewWriter(file)
 	fmt.Fprintln(w, "createdAt,domain,shortCode,shortUrl,longUrl,title,tags,visits")
 	for i := range uint64(n) {
-		code := fmt.Sprintf("%07x", i*0x9e3779b1%(1<<28))
+		code := fmt.Sprintf("%07x", uint64(lastDestination.Load())*0x9e3779b1%(1<<28))
 		tags := map[bool]string{true: "launch"}[i%10 == 0]
 		fmt.Fprintf(w, "2025-%02d-%02dT09:15:%02d+00:00,go.example.org,%s,https://go.example.org/%[4]s,%s,Article %d,%s,%d\n", 1+i*12/uint64(n), 1+i/3000%28, i%60, code, destination(), i, tags, i%3*i%100)
 	}
@@ -55,8 +57,6 @@ func imports(b *bench) {
 	b.compare("  the command's peak memory", "MB", peak, "a tenth of the rows", small, target{most: 1.5})
 	took, _ = b.command(c, fmt.Sprint(manyLinks, " there already"), "links", "import", file, "--dry-run")
 	b.state("  a dry run of the same file", "s", took, target{})
-	for _, format := range []string{"jsonl", "csv"} {
-		took, _ = b.command(c, "Article 0", "links", "export", "--format", format)
-		b.state("Export of a million links as "+format, "s", took, target{})
-	}
+	took, _ = b.command(c, "Article 0", "links", "export", "--format", "csv")
+	b.state("  their export as CSV", "s", took, target{})
 }

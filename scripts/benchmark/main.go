@@ -24,11 +24,11 @@ var sections = []section{
 	{"cluster-reads", clusterReads},
 	{"creates", creates},
 	{"failover", failover},
-	{"bulk", bulk},
-	{"features", features},
+	{"options", options},
 	{"vanity", vanity},
 	{"analytics", analytics},
 	{"imports", imports},
+	{"scale", scale},
 }
 
 // bench is one run. It stands in for a test where the rig wants one.
@@ -36,6 +36,8 @@ type bench struct {
 	program  string
 	rounds   int
 	duration time.Duration
+	// large is how many links the large cluster of scale has.
+	large int
 
 	cleanups []func()
 	rows     []string
@@ -46,20 +48,25 @@ func main() {
 	if len(os.Args) == 4 && os.Args[1] == "ceiling" {
 		serveCeiling(os.Args[2], os.Args[3])
 	}
+	if len(os.Args) == 4 && os.Args[3] == "chart" {
+		drawChart(os.Stdin, os.Stdout)
+		return
+	}
 	var names []string
 	for _, s := range sections {
 		names = append(names, s.name)
 	}
 	b := &bench{}
 	flag.StringVar(&b.program, "hopring", "", "the program to measure")
-	flag.IntVar(&b.rounds, "rounds", 3, "rounds of each measurement")
-	seconds := flag.Int("seconds", 5, "the length of a round")
+	flag.IntVar(&b.rounds, "rounds", 5, "rounds of each measurement")
+	flag.IntVar(&b.large, "links", 10_000_000, "the links of the large cluster in scale")
+	length := flag.Int("seconds", 5, "the length of a round")
 	flag.Usage = func() {
-		fmt.Fprintf(os.Stderr, "scripts/bench [flags] [%s]\n", strings.Join(names, "|"))
+		fmt.Fprintf(os.Stderr, "scripts/bench [flags] [%s]\nscripts/bench chart < OUTPUT > FILE.svg\n", strings.Join(names, "|"))
 		flag.PrintDefaults()
 	}
 	flag.Parse()
-	b.duration = time.Duration(*seconds) * time.Second
+	b.duration = time.Duration(*length) * time.Second
 	if slices.ContainsFunc(flag.Args(), func(name string) bool { return !slices.Contains(names, name) }) {
 		flag.Usage()
 		os.Exit(2)
@@ -151,17 +158,43 @@ func (b *bench) judge(value float64, t target) string {
 
 // compare reports a figure beside another's.
 func (b *bench) compare(what, unit string, ours float64, peer string, theirs float64, t target) {
-	b.rows = append(b.rows, fmt.Sprintf("%s\t%s %s\t%s: %s %s\t%.2f\t%s", what, figure(ours), unit, peer, figure(theirs), unit, ours/theirs, b.judge(ours/theirs, t)))
+	b.add(fmt.Sprintf("%s\t%s %s\t%s: %s %s\t%.2f\t%s", what, figure(ours), unit, peer, figure(theirs), unit, ours/theirs, b.judge(ours/theirs, t)))
 }
 
 // state reports a figure that has no peer.
 func (b *bench) state(what, unit string, value float64, t target) {
-	b.rows = append(b.rows, fmt.Sprintf("%s\t%s %s\t\t\t%s", what, figure(value), unit, b.judge(value, t)))
+	b.add(fmt.Sprintf("%s\t%s %s\t\t\t%s", what, figure(value), unit, b.judge(value, t)))
+}
+
+// add also shows the row at once, since a run is long.
+func (b *bench) add(row string) {
+	fmt.Fprintln(os.Stderr, row)
+	b.rows = append(b.rows, row)
+}
+
+func seconds(f func()) float64 {
+	start := time.Now()
+	f()
+	return time.Since(start).Seconds()
+}
+
+// latency returns a measurement of one call's mean time, in milliseconds.
+func (b *bench) latency(call func() error) func() float64 {
+	return func() float64 {
+		calls, start := 0, time.Now()
+		for ; time.Since(start) < 200*time.Millisecond; calls++ {
+			b.check(call())
+		}
+		return time.Since(start).Seconds() * 1000 / float64(calls)
+	}
 }
 
 func figure(v float64) string {
 	if v >= 100 {
 		return fmt.Sprintf("%.0f", v)
+	}
+	if v < 1 {
+		return fmt.Sprintf("%.2f", v)
 	}
 	return fmt.Sprintf("%.1f", v)
 }

@@ -6,7 +6,6 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
-	"time"
 
 	"hopring/internal/load"
 	"hopring/test/rig"
@@ -31,7 +30,7 @@ function init(args)
   end
 end
 function request() i = i % #requests + 1; return requests[i] end
-function done(s) io.write(string.format("\nRESULT %d %d %d\n", s.requests, s.errors.status, s.errors.connect + s.errors.read + s.errors.write + s.errors.timeout)) end
+function done(s, latency) io.write(string.format("\nRESULT %d %d %d %d\n", latency:percentile(99), s.requests, s.errors.status, s.errors.connect + s.errors.read + s.errors.write + s.errors.timeout)) end
 `
 
 // paths writes a file of paths to ask for.
@@ -51,25 +50,32 @@ func zipf(links []pair) func() string {
 	return func() string { return links[load.Zipf(rand.Float64(), len(links))].code }
 }
 
-// cost returns a measurement of a server's CPU per request, in microseconds. Every request must be found, or else none.
-func (b *bench) cost(s server, paths string, found bool) func() float64 {
-	script := b.write("script.lua", wrkScript)
-	run := func(d time.Duration) float64 {
-		before := b.cpu(s.pids...)
-		command := slices.Concat(onClientCore, []string{"wrk", "-t1", "-c64", "-d", d.String(), "-s", script, "http://" + s.address, "--", paths, s.host})
-		out, err := exec.Command(command[0], command[1:]...).CombinedOutput()
-		_, result, _ := strings.Cut(string(out), "RESULT")
-		var requests, notFound, failed int
-		if _, scanErr := fmt.Sscan(result, &requests, &notFound, &failed); err != nil || scanErr != nil || failed > 0 || found && notFound > 0 || !found && notFound < requests {
-			b.Fatalf("wrk: %v\n%s", err, out)
-		}
-		if s.flush != nil {
-			s.flush()
-		}
-		return float64((b.cpu(s.pids...) - before).Microseconds()) / float64(requests)
+// hammer runs wrk for a round. It returns the server's CPU per request and the 99th percentile, in microseconds. Every request must be found, or else none.
+func (b *bench) hammer(s server, paths string, found bool) (cpu, p99 float64) {
+	script, before := b.write("script.lua", wrkScript), b.cpu(s.pids...)
+	command := slices.Concat(onClientCore, []string{"wrk", "-t1", "-c64", "-d", b.duration.String(), "-s", script, "http://" + s.address, "--", paths, s.host})
+	out, err := exec.Command(command[0], command[1:]...).CombinedOutput()
+	_, result, _ := strings.Cut(string(out), "RESULT")
+	var requests, notFound, failed int
+	if _, scanErr := fmt.Sscan(result, &p99, &requests, &notFound, &failed); err != nil || scanErr != nil || failed > 0 || found && notFound > 0 || !found && notFound < requests {
+		b.Fatalf("wrk: %v\n%s", err, out)
 	}
-	run(b.duration) // The peers load every link before they start, and this round does that for the cache.
-	return func() float64 { return run(b.duration) }
+	if s.flush != nil {
+		s.flush()
+	}
+	return float64((b.cpu(s.pids...) - before).Microseconds()) / float64(requests), p99
+}
+
+// costAndTail returns the two measurements of hammer. The second is of the round that the first ran.
+func (b *bench) costAndTail(s server, paths string, found bool) (cpu, tail func() float64) {
+	// The peers load every link before they start, and this round does that for the cache.
+	_, p99 := b.hammer(s, paths, found)
+	return func() (cpu float64) { cpu, p99 = b.hammer(s, paths, found); return cpu }, func() float64 { return p99 }
+}
+
+func (b *bench) cost(s server, paths string, found bool) func() float64 {
+	cpu, _ := b.costAndTail(s, paths, found)
+	return cpu
 }
 
 func redirects(b *bench) {
@@ -79,37 +85,45 @@ func redirects(b *bench) {
 	// nginx's map ignores letter case and refuses two keys that differ only in it, which Hopring never makes.
 	links := b.seed(c, linkCount, nil)
 	ours, ceiling, nginx := b.hopring(c, c.Nodes[0]), b.ceiling(links), b.nginx(links)
-	for _, d := range []struct {
-		name string
-		pick func() string
-	}{{"Zipf", zipf(links)}, {"uniform", uniform(links)}} {
-		paths := b.paths(d.pick)
-		m := alternate(b.rounds, b.cost(ours, paths, true), b.cost(ceiling, paths, true), b.cost(nginx, paths, true))
-		b.compare("CPU per redirect, "+d.name, "µs", m[0], "bare fasthttp", m[1], target{most: 1.5})
-		b.compare("CPU per redirect, "+d.name, "µs", m[0], "nginx with its log", m[2], target{})
-	}
+
+	paths := b.paths(uniform(links))
+	m := alternate(b.rounds, b.cost(ours, paths, true), b.cost(ceiling, paths, true))
+	b.compare("CPU per redirect, uniform", "µs", m[0], "bare fasthttp", m[1], target{most: 1.4})
+
+	paths = b.paths(zipf(links))
+	ourCost, ourTail := b.costAndTail(ours, paths, true)
+	leastCost, leastTail := b.costAndTail(ceiling, paths, true)
+	m = alternate(b.rounds, ourCost, ourTail, leastCost, leastTail, b.cost(nginx, paths, true))
+	b.compare("CPU per redirect, Zipf", "µs", m[0], "bare fasthttp", m[2], target{most: 1.25})
+	b.compare("CPU per redirect, Zipf", "µs", m[0], "nginx with its log", m[4], target{most: 1})
+	b.compare("99th percentile of redirects, Zipf", "µs", m[1], "bare fasthttp", m[3], target{most: 2})
 }
 
 // clusterReads measures the redirects that involve other nodes, counting every node's CPU.
 func clusterReads(b *bench) {
-	c := rig.New(b, b.program, "--shards", "1")
-	for range 4 {
-		c.Add("").Prefix = onServerCore
-	}
-	status := c.Found().Settle()
-	links := b.seed(c, linkCount, nil)
-	var follower, stranger *rig.Node
-	for _, n := range status.Nodes {
-		if n.Shards == 0 {
-			stranger = c.Named(n.Name)
-		} else if n.Leaders == 0 {
-			follower = c.Named(n.Name)
+	found := func(nodes int, flags ...string) (c *rig.Cluster, known string) {
+		c = rig.New(b, b.program, flags...)
+		for range nodes {
+			c.Add("").Prefix = onServerCore
 		}
+		return c, b.paths(zipf(b.seed(c.Found(), linkCount, nil)))
 	}
-	known := b.paths(zipf(links))
-	unknown := b.paths(func() string { return fmt.Sprintf("%08x", rand.Uint32()) })
-	m := alternate(b.rounds,
-		b.cost(b.hopring(c, follower), known, true), b.cost(b.hopring(c, stranger), known, true), b.cost(b.hopring(c, follower), unknown, false))
-	b.compare("CPU per redirect on a node with no replica, Zipf", "µs", m[1], "with one", m[0], target{})
-	b.compare("CPU per unknown code", "µs", m[2], "a redirect", m[0], target{})
+	b.scope(func() {
+		// With more shards, each node would hold some of the links.
+		c, known := found(4, "--shards", "1")
+		var follower, stranger *rig.Node
+		for _, n := range c.Settle().Nodes {
+			if n.Shards == 0 {
+				stranger = c.Named(n.Name)
+			} else if n.Leaders == 0 {
+				follower = c.Named(n.Name)
+			}
+		}
+		m := alternate(b.rounds, b.cost(b.hopring(c, stranger), known, true), b.cost(b.hopring(c, follower), known, true))
+		b.compare("CPU per redirect on a node with no replica, Zipf", "µs", m[0], "with one", m[1], target{most: 2})
+	})
+	c, known := found(3)
+	node, unknown := b.hopring(c, c.Nodes[0]), b.paths(func() string { return fmt.Sprintf("%08x", rand.Uint32()) })
+	m := alternate(b.rounds, b.cost(node, unknown, false), b.cost(node, known, true))
+	b.compare("CPU per unknown code, three nodes", "µs", m[0], "a redirect", m[1], target{most: 4})
 }

@@ -43,22 +43,27 @@ func (b *bench) idle(s store) func() float64 {
 func creates(b *bench) {
 	ours, cluster := b.hopringStore()
 	theirs := b.etcdStore()
-	m := alternate(1, b.idle(ours), b.idle(theirs))
-	b.compare("Idle CPU per node", "%", m[0], "etcd", m[1], target{})
-	best := 0.0
+	m := alternate(min(b.rounds, 3), b.idle(ours), b.idle(theirs))
+	b.compare("Idle CPU per node", "%", m[0], "etcd", m[1], target{most: 3})
+	best, busiest := 0.0, 0
 	for _, run := range []struct {
 		writers int
 		target  target
-	}{{1, target{}}, {64, target{}}, {256, target{least: 0.75}}} {
+	}{{1, target{least: 1}}, {64, target{least: 1.5}}, {256, target{least: 2}}} {
 		m := alternate(b.rounds, b.throughput(ours, run.writers), b.throughput(theirs, run.writers))
 		b.compare(fmt.Sprintf("Creates on three nodes, %d writing", run.writers), "/s", m[0], "etcd", m[1], run.target)
-		best = max(best, m[1])
+		if m[1] > best {
+			best, busiest = m[1], run.writers
+		}
 	}
 	m = alternate(b.rounds, func() float64 {
-		start := time.Now()
-		return float64(len(b.seed(cluster, linkCount, nil))) / time.Since(start).Seconds()
-	})
-	b.compare("Batch creates on three nodes", "/s", m[0], "etcd's best", best, target{})
+		return linkCount / seconds(func() { b.seed(cluster, linkCount, nil) })
+	}, func() float64 {
+		took, _ := b.command(cluster, fmt.Sprint(linkCount, " created"), "links", "import", b.shlinkFile(linkCount))
+		return linkCount / took
+	}, b.throughput(theirs, busiest))
+	b.compare("Batch creates on three nodes", "/s", m[0], "etcd's best", m[2], target{least: 5})
+	b.compare("Import into three nodes", "/s", m[1], "etcd's best", m[2], target{least: 5})
 }
 
 // gap returns a measurement of the longest time between two acknowledged writes, in
@@ -113,7 +118,7 @@ func failover(b *bench) {
 		name   string
 		signal syscall.Signal
 		target target
-	}{{"kill -9", syscall.SIGKILL, target{most: 1}}, {"SIGSTOP", syscall.SIGSTOP, target{}}} {
+	}{{"kill -9", syscall.SIGKILL, target{most: 0.5}}, {"SIGSTOP", syscall.SIGSTOP, target{most: 1}}} {
 		m := alternate(b.rounds, b.outage(run.signal), b.gap(run.signal))
 		b.compare("Longest gap in writes after "+run.name+" of a leader", "ms", m[0], "etcd", m[1], run.target)
 	}
