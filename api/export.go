@@ -9,6 +9,7 @@ import (
 
 	"hopring/internal/formats"
 	"hopring/internal/pb"
+	"hopring/internal/polite"
 	"hopring/node"
 )
 
@@ -35,8 +36,9 @@ func (s *Server) export(ctx context.Context, in *struct {
 		e.SetHeader("Content-Disposition", `attachment; filename="links.`+in.Format+`"`)
 		s.stream(e, func(ctx context.Context, w io.Writer) (err error) {
 			write, flush := formats.NewExport(w, in.Format == "csv")
-			for {
+			for pace := new(polite.Pace); ; {
 				for _, f := range page {
+				pace.Step()
 					hash := f.Link.PasswordHash
 					// A key that may only read is handed to monitoring, and a hash can be guessed at for ever.
 					if e.caller.ReadOnly {

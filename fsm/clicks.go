@@ -6,6 +6,7 @@ import (
 
 	"hopring/internal/clicks"
 	"hopring/internal/pb"
+	"hopring/internal/polite"
 	"hopring/internal/vanity"
 )
 
@@ -64,6 +65,7 @@ func (s *Shard) Orphans(after []byte, state *pb.Vanity) (orphans []*pb.LinkID, r
 
 func (s *Shard) findLedgers(prefix string, after []byte, wanted func(*ledger) bool) (found []*pb.LinkID, reached []byte, err error) {
 	r, looked := s.read(), 0
+	r.pace = new(polite.Pace)
 	for id, value := range r.scan(rowClicks, []byte(prefix), successor(after)) {
 		if wanted(r.newLedger(id, value)) {
 			key, nonce := splitClicksKey(slices.Clone(id))

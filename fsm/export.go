@@ -8,6 +8,7 @@ import (
 	"github.com/cockroachdb/pebble/v2"
 
 	"hopring/internal/pb"
+	"hopring/internal/polite"
 )
 
 // Export hands use all of a shard's snapshot, in frames of about some bytes, until it fails.
@@ -17,7 +18,7 @@ func (s *Snapshot) Export(frameBytes int, use func(*pb.Holdings) error) (err err
 	if err != nil {
 		return err
 	}
-	r := &rows{from: iterated{s.iter, beside}, group: s.group}
+	r := &rows{from: iterated{s.iter, beside}, group: s.group, pace: new(polite.Pace)}
 	frame, size := &pb.Holdings{}, 0
 	grow := func(by int) {
 		if size += by; size >= frameBytes && r.err == nil {

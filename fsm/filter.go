@@ -7,6 +7,8 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 	"github.com/cockroachdb/pebble/v2"
+
+	"hopring/internal/polite"
 )
 
 const (
@@ -29,6 +31,8 @@ type filter struct {
 	// whole is set once every row that was there before has been added.
 	whole atomic.Bool
 	stop  context.CancelFunc
+	// before is the full filter that answers until then. Only the goroutine that applies touches the field.
+	before *filter
 }
 
 func isFiltered(kind byte) bool { return kind == rowLinks || kind == rowClaim }
@@ -37,6 +41,11 @@ func (f *filter) add(kind byte, rest []byte) {
 	if f == nil || !isFiltered(kind) {
 		return
 	}
+	f.before.add(kind, rest)
+	f.mark(rest)
+}
+
+func (f *filter) mark(rest []byte) {
 	if word, mask := f.bits(rest); word.Or(mask)&mask != mask {
 		f.keys.Add(1)
 	}
@@ -52,9 +61,13 @@ func (f *filter) bits(key []byte) (word *atomic.Uint64, mask uint64) {
 }
 
 func (f *filter) lacks(kind byte, rest []byte) bool {
-	if f == nil || !isFiltered(kind) || !f.whole.Load() {
+	if f == nil || !isFiltered(kind) {
 		return false
 	}
+	if !f.whole.Load() {
+		return f.before.lacks(kind, rest)
+	}
+	f.before = nil
 	word, mask := f.bits(rest)
 	return word.Load()&mask != mask
 }
@@ -63,11 +76,14 @@ func (f *filter) lacks(kind byte, rest []byte) bool {
 // It runs between transactions, so each row is in the scan or is added by its writer.
 func (m *Machine) tendFilter() error {
 	keys := 2 * m.Applied().Links
-	if old := m.filter; old != nil {
+	old := m.filter
+	if old != nil {
 		if old.keys.Load() <= old.capacity {
 			return nil
 		}
-		keys = max(keys, old.keys.Load())
+		if keys = max(keys, old.keys.Load()); !old.whole.Load() {
+			old = old.before
+		}
 	}
 	m.dropFilter()
 	span := spanOf(m.group)
@@ -75,16 +91,18 @@ func (m *Machine) tendFilter() error {
 	if err != nil {
 		return err
 	}
-	f := &filter{capacity: max(keys*3/2, minFilter)}
+	f := &filter{capacity: keys*3/2 + minFilter, before: old}
 	f.words = make([]atomic.Uint64, f.capacity/keysPerWord)
 	var ctx context.Context
 	ctx, f.stop = context.WithCancel(m.store.ctx)
 	m.filter = f
 	m.store.workers.Go(func() {
 		var err error
+		var pace polite.Pace
 		for _, kind := range filtered {
 			for ok := iter.SeekGE(rowKeyOf(m.group, kind, "")); ok && iter.Key()[rowPrefix-1] == kind && ctx.Err() == nil; ok = iter.Next() {
-				f.add(kind, iter.Key()[rowPrefix:])
+				f.mark(iter.Key()[rowPrefix:])
+				pace.Step()
 			}
 			err = errors.Join(err, iter.Error())
 		}

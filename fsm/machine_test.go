@@ -237,3 +237,45 @@ func TestAPurgeLeavesOnlyATrace(t *testing.T) {
 		}
 	}
 }
+
+// all follows a scan's positions to its end, a few links at a time, and returns the codes.
+func (f *fixture) all(t *testing.T, request *pb.ScanRequest) (codes string) {
+	for request.Limit = 2; ; {
+		reply, err := f.Scan(request)
+		check(t, err)
+		for _, found := range reply.Links {
+			codes += found.Link.Code + " "
+		}
+		if request.After = reply.Reached; len(reply.Reached) == 0 {
+			return codes
+		}
+	}
+}
+
+func TestADestinationsListHasPlainLinksAndOthersInOrder(t *testing.T) {
+	f := newFixture(t, vfs.NewMem())
+	for i, reusable := range []bool{true, false, true, true, false, false, true} {
+		f.do(create(&pb.Link{Code: fmt.Sprint(i), Owner: fmt.Sprint("user", i), Url: "u", CreatedAt: int64(i + 1), Reusable: reusable}))
+	}
+	f.do(create(&pb.Link{Code: "other", Url: "v", Reusable: true}))
+	// An edit takes the claim away, and must leave the link in the list.
+	f.do(&pb.Command{Op: &pb.Command_UpdateLink{UpdateLink: &pb.UpdateLink{
+		Subject: &pb.Subject{Key: link.Key("", "2"), Code: "2", Caller: &pb.Caller{Admin: true}},
+		Edit:    &pb.Edit{Fields: []pb.Field{pb.Field_FIELD_TITLE}, Values: &pb.Link{Title: "t"}},
+	}}})
+	if got := f.all(t, &pb.ScanRequest{Filter: &pb.Filter{Url: "u"}}); got != "6 5 4 3 2 1 0 " {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestAScanInAnyOrderCanStopBetweenSpellings(t *testing.T) {
+	f := newFixture(t, vfs.NewMem())
+	for i, code := range []string{"AB", "b", "ab", "a", "Ab", "aB"} {
+		command := create(&pb.Link{Code: code, Url: "u", Nonce: uint32(9 - i), Imported: true})
+		command.GetCreateLink().Import = &pb.Import{}
+		f.do(command)
+	}
+	if got := f.all(t, &pb.ScanRequest{Filter: &pb.Filter{}, AnyOrder: true}); got != "a aB Ab ab AB b " {
+		t.Errorf("got %s", got)
+	}
+}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/cockroachdb/pebble/v2"
 
+	"hopring/internal/polite"
 	"hopring/ring"
 )
 
@@ -26,7 +27,9 @@ type rows struct {
 	group ring.Group
 	// filter may be nil.
 	filter *filter
-	err    error
+	// pace is nil for a lookup, and in a transaction, which writers wait for.
+	pace *polite.Pace
+	err  error
 }
 
 func (r *rows) fail(err error) {
@@ -40,6 +43,7 @@ func (r *rows) with(kind byte, rest []byte, use func(value []byte) error) bool {
 	if r.filter.lacks(kind, rest) {
 		return false
 	}
+	r.pace.Step()
 	value, closer, err := r.from.Get(rowKeyOf(r.group, kind, rest))
 	if errors.Is(err, pebble.ErrNotFound) {
 		return false
@@ -67,6 +71,7 @@ func (r *rows) scan(kind byte, prefix, from []byte) iter.Seq2[[]byte, []byte] {
 		}
 		ok := it.SeekGE(append(rowKeyOf(r.group, kind, prefix), from...))
 		for ok && r.err == nil && bytes.HasPrefix(it.Key()[rowPrefix:], prefix) && yield(it.Key()[rowPrefix:], it.Value()) {
+			r.pace.Step()
 			ok = it.Next()
 		}
 		r.fail(it.Close())

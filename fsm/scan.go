@@ -9,6 +9,7 @@ import (
 
 	"hopring/internal/link"
 	"hopring/internal/pb"
+	"hopring/internal/polite"
 )
 
 // scanRows and scanBytes bound the work of one Scan, whatever its filter.
@@ -17,6 +18,8 @@ const scanRows, scanBytes = 2000, 1 << 20
 // Scan returns the next links that pass a filter, and how far it looked.
 func (s *Shard) Scan(request *pb.ScanRequest) (*pb.ScanReply, error) {
 	index, r, reply := s.Applied().Index, s.read(), &pb.ScanReply{}
+	r.pace = polite.InTurns()
+	defer r.pace.End()
 	candidates, clicksOf, looked, size := r.newestFirst, r.clicks, 0, 0
 	// Reading the links as they are stored is several times quicker, unless a list rules out most of them.
 	if request.AnyOrder && link.BestTerm(request.Filter) == link.BestTerm(nil) {
@@ -91,6 +94,7 @@ func (r *rows) asStored(request *pb.ScanRequest) iter.Seq[candidate] {
 // Expired returns the links that expired before a time, among the next few after a key, and the key to go on after, or nil at the end.
 func (s *Shard) Expired(after []byte, before int64) (expired []*pb.LinkID, reached []byte, err error) {
 	r, looked := s.read(), 0
+	r.pace = new(polite.Pace)
 	for key, value := range r.scan(rowLinks, nil, successor(after)) {
 		var bucket pb.Bucket
 		r.fail(bucket.UnmarshalVT(value))

@@ -16,6 +16,7 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs"
 
 	"hopring/internal/pb"
+	"hopring/internal/polite"
 	"hopring/ring"
 )
 
@@ -67,7 +68,9 @@ func (s *Snapshot) Stream(w io.Writer) error {
 		_, err := out.Write(b)
 		return err
 	}
+	var pace polite.Pace
 	for ok := s.iter.First(); ok; ok = s.iter.Next() {
+		pace.Step()
 		if err := errors.Join(write(s.iter.Key()), write(s.iter.Value())); err != nil {
 			return err
 		}
@@ -111,6 +114,7 @@ func (s *Staged) writeFile(in *bufio.Reader) (more bool, err error) {
 	defer func() { err = errors.Join(err, w.Close()) }()
 
 	var key, value []byte
+	var pace polite.Pace
 	for size := 0; size < stagedFileSize; size += len(key) + len(value) {
 		if key, err = readSized(in, key); err != nil || len(key) == 0 {
 			return false, err
@@ -118,6 +122,7 @@ func (s *Staged) writeFile(in *bufio.Reader) (more bool, err error) {
 		if value, err = readSized(in, value); err != nil {
 			return false, err
 		}
+		pace.Step()
 		if err = w.Set(key, value); err != nil {
 			return false, err
 		}

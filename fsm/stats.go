@@ -9,13 +9,15 @@ import (
 
 	"hopring/internal/clicks"
 	"hopring/internal/pb"
+	"hopring/internal/polite"
 )
 
 // Stats answers for one link, or for an owner's, as of one moment.
 func (s *Shard) Stats(request *pb.StatsRequest) (*pb.StatsReply, error) {
 	snapshot := s.store.db.NewSnapshot()
 	defer snapshot.Close()
-	r, reply := &rows{from: snapshot, group: s.group}, &pb.StatsReply{}
+	r, reply := &rows{from: snapshot, group: s.group, pace: polite.InTurns()}, &pb.StatsReply{}
+	defer r.pace.End()
 	switch {
 	case len(request.Key) > 0:
 		l := r.ledger(clicksKey(request.Key, request.Nonce))

@@ -78,6 +78,7 @@ type Group struct {
 type instance struct {
 	*raft.Raft
 	transport *transport
+	log       *overlapped
 	// readable is the last term in which this node has committed an entry as leader.
 	readable atomic.Uint64
 }
@@ -100,13 +101,13 @@ func (g *Group) start() error {
 	// trim decides when to cut the log, by bytes as well as entries.
 	cfg.SnapshotInterval, cfg.SnapshotThreshold = 24*time.Hour, 1<<62
 
-	cache, err := raft.NewLogCache(cachedEntries, g.store)
+	r := &instance{log: &overlapped{Store: g.store, group: g}}
+	cache, err := raft.NewLogCache(cachedEntries, r.log)
 	if err != nil {
 		return err
 	}
-	r := &instance{}
 	r.transport = newTransport(g, r)
-	if r.Raft, err = raft.NewRaft(cfg, machine{g}, cache, g.store, snapshots{g}, r.transport); err != nil {
+	if r.Raft, err = raft.NewRaft(cfg, machine{g}, cache, r.log, snapshots{g}, r.transport); err != nil {
 		return fmt.Errorf("start %s: %w", ring.Name(g.id), err)
 	}
 	// The old leader may have gone before it could announce its last commit.
@@ -154,6 +155,7 @@ func (g *Group) reconcileLog() error {
 func (r *instance) stop() {
 	r.transport.cancel() // Shutdown waits for the calls that the transport holds.
 	_ = r.Shutdown().Error()
+	r.log.settled()
 }
 
 // Close stops the replica and leaves its data.

@@ -1,12 +1,16 @@
 package group
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
 	"github.com/cockroachdb/pebble/v2/vfs/errorfs"
@@ -147,5 +151,55 @@ func TestPowerLossInASnapshotInstall(t *testing.T) {
 	}
 	if len(seen) != 2 {
 		t.Errorf("the outages were not on both sides of the install: %v", seen)
+	}
+}
+
+func TestALeaderSendsWhileItSyncsAndCommitsOnlyAfterwards(t *testing.T) {
+	t.Parallel()
+	var stalled sync.RWMutex
+	slow := errorfs.Wrap(vfs.NewMem(), errorfs.InjectorFunc(func(op errorfs.Op) error {
+		if op.Kind == errorfs.OpFileSyncData && strings.HasPrefix(op.Path, "log") {
+			stalled.RLock()
+			defer stalled.RUnlock()
+		}
+		return nil
+	}))
+	members := &pb.Replicas{Voters: []string{"n0", "n1"}}
+	leader, follower := openReplica(t, "n0", slow, members), openReplica(t, "n1", vfs.NewMem(), members)
+	connect(leader, follower)
+	leader.Campaign()
+	if awaitLeader(t, leader, follower) == follower {
+		check(t, follower.handOver(t.Context(), "n0"))
+	}
+	before := leader.write(t, 1)
+	follower.await(t, before)
+	// The entry that announced it must be on disk too, or the next would wait behind it.
+	leader.await(t, before+1)
+
+	stalled.Lock()
+	resume := sync.OnceFunc(stalled.Unlock)
+	defer resume()
+	sent := make(chan struct{}, 1)
+	follower.see(func(_ string, m *pb.RaftMessage) error {
+		if slices.ContainsFunc(m.Entries, isBatch) {
+			select {
+			case sent <- struct{}{}:
+			default:
+			}
+		}
+		return nil
+	})
+	ctx, cancel := context.WithCancel(t.Context())
+	go func() {
+		<-sent
+		time.Sleep(timeout / 4) // for the follower's answer
+		cancel()
+	}()
+	if _, err := leader.Propose(ctx, batch(0), false); !errors.Is(err, context.Canceled) {
+		t.Fatalf("with only the follower's copy on disk, the write came to %v", err)
+	}
+	resume()
+	if leader.write(t, 1); leader.Applied().Links != 3 {
+		t.Errorf("it has %d of 3 links", leader.Applied().Links)
 	}
 }

@@ -112,6 +112,7 @@ func (t *transport) AppendEntries(id raft.ServerID, _ raft.ServerAddress, req *r
 			t.progress(string(id), req.Term, func(match uint64) uint64 { return min(match, reply.LogIndex) }, t.raft.CommitIndex())
 		} else {
 			t.matched(string(id), req.Term, last, req.LeaderCommitIndex)
+			t.raft.log.awaitSynced(last)
 		}
 		if len(rest) == 0 {
 			t.rest(id, req, true)

@@ -94,3 +94,32 @@ func TestALockedFileIsNotWaitedOn(t *testing.T) {
 		t.Error("it was opened twice")
 	}
 }
+
+func TestCuttingTheLogFreesItsDisk(t *testing.T) {
+	shared, err := OpenShared(t.TempDir(), storage.Env{Log: slog.New(slog.DiscardHandler), Fatal: func(err error) { panic(err) }})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer shared.Close()
+	const entries, size, kept = 200, 64 << 10, 10
+	logs := make([]Store, 8)
+	for index := uint64(1); index <= entries; index++ {
+		for shard := range logs {
+			if index == 1 {
+				logs[shard], err = shared.Shard(uint32(shard))
+			}
+			if err == nil {
+				err = logs[shard].StoreLog(&raft.Log{Index: index, Data: make([]byte, size)})
+			}
+			if first, _ := logs[shard].FirstIndex(); err == nil && index%(5*kept) == 0 {
+				err = logs[shard].DeleteRange(first, index-kept)
+			}
+			if err != nil {
+				t.Fatal(err)
+			}
+		}
+	}
+	if got, written := shared.db.Metrics().Table.Local.LiveSize, uint64(len(logs)*entries*size); got > written/8 {
+		t.Errorf("its tables have %d of the %d bytes that were written", got, written)
+	}
+}

@@ -1,0 +1,5 @@
+package polite
+
+import "syscall"
+
+func yield() { _, _, _ = syscall.RawSyscall(syscall.SYS_SCHED_YIELD, 0, 0, 0) }
