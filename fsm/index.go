@@ -69,8 +69,9 @@ func (r *rows) positions(f *pb.Filter, after []byte) iter.Seq[[]byte] {
 			slices.SortFunc(claimed, bytes.Compare)
 		}
 		yieldUpTo := func(last []byte) bool {
-			for ; len(claimed) > 0 && (last == nil || bytes.Compare(claimed[0], last) < 0); claimed = claimed[1:] {
-				if !yield(claimed[0]) {
+			for ; len(claimed) > 0 && (last == nil || bytes.Compare(claimed[0], last) <= 0); claimed = claimed[1:] {
+				// An edit since the claims were read has put its link in both.
+				if !bytes.Equal(claimed[0], last) && !yield(claimed[0]) {
 					return false
 				}
 			}

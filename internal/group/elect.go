@@ -1,9 +1,12 @@
 package group
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
+
+	"github.com/hashicorp/raft"
 
 	"hopring/internal/clock"
 	"hopring/internal/pb"
@@ -32,14 +35,25 @@ func (g *Group) Campaign() { g.spawn(func() { g.hurry(true) }) }
 func (g *Group) hurry(preferred bool) {
 	self, term := g.host.network.Self(), g.Term()
 	for end := time.Now().Add(3 * timeout); time.Now().Before(end) && g.Term() == term && g.orphaned() && g.mayLead(); {
-		if g.backed(&pb.RaftMessage{Group: g.id, Kind: pb.RaftMessage_ORPHANED, Term: term, LogIndex: g.raft().LastIndex(), Transfer: preferred}) {
-			_, _ = g.receive(g.ctx, self, &pb.RaftMessage{Kind: pb.RaftMessage_TIMEOUT_NOW, Term: term}) // Failing this, the timeout comes.
+		question := &pb.RaftMessage{Group: g.id, Kind: pb.RaftMessage_ORPHANED, Term: term, Transfer: preferred}
+		// The leader may be back by the time that all have answered.
+		if question.LogIndex, question.LogTerm = g.lastEntry(); g.backed(question) && g.orphaned() {
+			// A replica that is standing already ignores this, and goes on at Raft's pace.
+			_, _ = g.receive(g.ctx, self, &pb.RaftMessage{Kind: pb.RaftMessage_TIMEOUT_NOW, Term: term})
 			return
 		}
 		if !clock.Sleep(g.ctx, askEvery) {
 			return
 		}
 	}
+}
+
+func (g *Group) lastEntry() (index, term uint64) {
+	var entry raft.Log
+	if r := g.raft(); r.log.GetLog(r.LastIndex(), &entry) == nil {
+		return entry.Index, entry.Term
+	}
+	return g.Applied().Index, g.Applied().Term
 }
 
 func (g *Group) orphaned() bool { return g.Leader() == "" || !g.host.network.Reachable(g.Leader()) }
@@ -71,11 +85,12 @@ func (g *Group) backed(question *pb.RaftMessage) bool {
 
 // backs reports whether this replica has no leader either, and would rather have the asker lead than do so itself.
 func (g *Group) backs(asker string, question *pb.RaftMessage) bool {
-	self, last := g.host.network.Self(), g.raft().LastIndex()
-	switch {
-	case !g.orphaned() || g.Term() > question.Term || last > question.LogIndex:
+	self := g.host.network.Self()
+	index, term := g.lastEntry()
+	switch ahead := cmp.Or(cmp.Compare(term, question.LogTerm), cmp.Compare(index, question.LogIndex)); {
+	case !g.orphaned() || g.Term() > question.Term || ahead > 0:
 		return false
-	case last < question.LogIndex || question.Transfer || asker == self || !g.mayLead():
+	case ahead < 0 || question.Transfer || asker == self || !g.mayLead():
 		return true
 	}
 	// Turned by the group's number, so that no one node inherits them all.

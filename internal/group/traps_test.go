@@ -226,7 +226,7 @@ func TestSuspicionHurriesOnlyARealElection(t *testing.T) {
 	term := g[0].Term()
 	// One follower has lost the leader, and the other has not.
 	g[1].await(t, g[0].write(t, 1))
-	if g[1].backed(&pb.RaftMessage{Kind: pb.RaftMessage_ORPHANED, Term: term, LogIndex: 1 << 40, Transfer: true}) {
+	if g[1].backed(&pb.RaftMessage{Kind: pb.RaftMessage_ORPHANED, Term: term, LogIndex: 1 << 40, LogTerm: term, Transfer: true}) {
 		t.Fatal("a false alarm would start an election")
 	}
 	// Left to themselves they would now wait for an hour.
