@@ -29,6 +29,7 @@ const (
 type Resolver struct {
 	cluster Cluster
 	cache   *otter.Cache[uint64, *Target]
+	front   *front
 	// The cache is keyed by a hash, which spares a hit one read of memory. An entry has its key, to tell a collision.
 	seed  maphash.Seed
 	began time.Time
@@ -45,10 +46,10 @@ type Resolver struct {
 
 // New returns a resolver with an empty cache.
 func New(cluster Cluster) *Resolver {
-	r := &Resolver{cluster: cluster, began: time.Now(), seed: maphash.MakeSeed()}
+	r := &Resolver{cluster: cluster, began: time.Now(), seed: maphash.MakeSeed(), front: new(front)}
 	r.cache = otter.Must(&otter.Options[uint64, *Target]{
 		OnAtomicDeletion: func(e otter.DeletionEvent[uint64, *Target]) {
-			if e.WasEvicted() {
+			if r.front.forget(e.Key, e.Value); e.WasEvicted() {
 				r.full.Store(true)
 			}
 		},
@@ -78,10 +79,7 @@ func (r *Resolver) ShardReplaced(shard ring.Group) { r.epochs[shard].Add(1) }
 // Resolve returns the link that a visitor who arrived at now asks for, or
 // link.ErrNotFound. On a cache hit it allocates nothing. It keeps neither slice.
 func (r *Resolver) Resolve(key, code []byte, now time.Time) (*Target, error) {
-	cached, _ := r.cache.GetIfPresent(maphash.Bytes(r.seed, key))
-	if cached != nil && cached.Clicks.Key != string(key) {
-		cached = nil
-	}
+	cached := r.cached(maphash.Bytes(r.seed, key), key)
 	if cached != nil && r.fresh(cached, now) {
 		if t := cached.find(code, now); t != nil {
 			return t, nil

@@ -166,3 +166,18 @@ func TestAFullCacheTakesALinkOnItsSecondMiss(t *testing.T) {
 		t.Errorf("%d lookups", w.lookups.Load())
 	}
 }
+
+func TestAnEditReachesALinkThatHasBeenHitOften(t *testing.T) {
+	w := &world{replicas: map[string]state{}}
+	r := New(w)
+	for _, url := range []string{"first", "second", "third"} {
+		w.replicas["self"] = state{url, 1}
+		r.LinksChanged(key)
+		for range 50 {
+			expect(t, r, url)
+		}
+	}
+	if w.lookups.Load() != 3 {
+		t.Errorf("%d lookups", w.lookups.Load())
+	}
+}

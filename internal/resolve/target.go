@@ -22,6 +22,8 @@ type Target struct {
 	Gone bool
 	// epoch is the shard's when the link was read.
 	epoch uint32
+	// dropped is set once it has left the cache.
+	dropped atomic.Bool
 	// until is when a borrowed entry lapses, since the resolver began; zero for the node's own.
 	until time.Duration
 	// applied is how far its replica had come.
