@@ -36,6 +36,12 @@ var consoleFiles = sync.OnceValue(func() map[string]func() (plain, packed []byte
 	return files
 })
 
+// consoleName returns what follows consolePath in a request for the console.
+func consoleName(ctx *fasthttp.RequestCtx, path string) (name string, isConsole bool) {
+	name, under := strings.CutPrefix(path, consolePath)
+	return name, under && (name == "" || name[0] == '/') && (ctx.IsGet() || ctx.IsHead())
+}
+
 // serveConsole answers for a path under consolePath. Any that is not a file is one of the pages, which the script draws.
 func serveConsole(ctx *fasthttp.RequestCtx, name string) {
 	h, isAsset := &ctx.Response.Header, strings.HasPrefix(name, "/assets/")

@@ -38,7 +38,7 @@ func (s *Server) export(ctx context.Context, in *struct {
 			write, flush := formats.NewExport(w, in.Format == "csv")
 			for pace := new(polite.Pace); ; {
 				for _, f := range page {
-				pace.Step()
+					pace.Step()
 					hash := f.Link.PasswordHash
 					// A key that may only read is handed to monitoring, and a hash can be guessed at for ever.
 					if e.caller.ReadOnly {

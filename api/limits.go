@@ -57,22 +57,6 @@ func (e *exchange) takesJSON() bool {
 	return body != nil && body.Content["application/json"] != nil
 }
 
-// countValues returns about how many values a JSON text has, without parsing it.
-func countValues(text []byte) (n int) {
-	quoted := false
-	for i := 0; i < len(text); i++ {
-		switch c := text[i]; {
-		case c == '\\':
-			i++
-		case c == '"':
-			quoted = !quoted
-		case !quoted && (c == ',' || c == '[' || c == '{'):
-			n++
-		}
-	}
-	return n
-}
-
 // refuseRequest answers a request that could not be read.
 func refuseRequest(ctx *fasthttp.RequestCtx, err error) {
 	var netErr net.Error

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	"golang.org/x/text/unicode/norm"
 
@@ -14,7 +13,6 @@ import (
 	"hopring/internal/link"
 	"hopring/internal/pb"
 	"hopring/internal/wire"
-	"hopring/node"
 )
 
 // maxPasswords bounds the hashing that one batch can ask for.
@@ -140,31 +138,6 @@ func (s *Server) linkPassword(e *exchange, password string) (hash string, err er
 	}
 	e.hashes[password], err = s.hash(password)
 	return e.hashes[password], err
-}
-
-// creation checks a request for a link. A fault is left in the creation.
-func (s *Server) creation(e *exchange, in *wire.CreateLink, now time.Time) *node.Creation {
-	edit, err := s.read(e, wire.Set(in.LongURL), &in.LinkFields)
-	if err != nil {
-		return &node.Creation{Err: err}
-	}
-	l := edit.Values
-	l.Reusable = len(edit.Fields) == 1 && in.CustomAlias == "" && (in.Reuse == nil || *in.Reuse)
-	if lifetime := e.view.Settings.DefaultExpiry; !in.ExpirationDate.Given && lifetime > 0 {
-		if l.ExpiresAt = now.Add(lifetime).UnixMilli(); link.Expired(l.ExpiresAt, l.StartsAt) {
-			return &node.Creation{Err: link.Invalid("starts_at", "is after the default expiry; give an expiration_date too")}
-		}
-	}
-	if link.Expired(l.ExpiresAt, now.UnixMilli()) {
-		return &node.Creation{Err: link.Invalid("expiration_date", `is in the past; give a later time, or "never"`)}
-	}
-	if l.Custom = in.CustomAlias != ""; l.Custom {
-		if l.Code, err = link.ParseAlias(in.CustomAlias); err != nil {
-			return &node.Creation{Err: &link.FieldError{Field: "custom_alias", Err: err}}
-		}
-	}
-	domain, err := e.domain(in.Domain)
-	return &node.Creation{Stored: node.Stored{Link: l, Domain: domain}, Err: err}
 }
 
 // edit checks a patch of the link that subject names.

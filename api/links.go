@@ -3,15 +3,13 @@ package api
 import (
 	"context"
 	"net/http"
-	"strconv"
 	"strings"
-	"time"
 
-	"github.com/danielgtaylor/huma/v2"
 	"golang.org/x/text/unicode/norm"
 
 	"hopring/internal/link"
 	"hopring/internal/pb"
+	"hopring/internal/qr"
 	"hopring/internal/wire"
 	"hopring/node"
 )
@@ -24,20 +22,8 @@ func (r rest) linkRoutes() {
 	register(r, users, "PATCH /api/v1/urls/{code}", describe("update-link", "Change the fields that are named"), r.updateLink)
 	register(r, users, "PUT /api/v1/urls/{code}", describe("put-link", "The same as PATCH"), r.updateLink)
 	register(r, users, "DELETE /api/v1/urls/{code}", describe("delete-link", "Delete a link"), r.deleteLink)
-}
-
-func creating(id, summary string) huma.Operation {
-	op := withStatus(describe(id, summary), http.StatusCreated)
-	op.Responses = map[string]*huma.Response{"200": {
-		Description: "A plain request met its earlier link",
-		Content:     map[string]*huma.MediaType{"application/json": {Schema: &huma.Schema{Ref: "#/components/schemas/Link"}}},
-	}}
-	return op
-}
-
-// Repeatable is exported only because huma skips embedded types that are not.
-type Repeatable struct {
-	IdempotencyKey string `header:"Idempotency-Key" maxLength:"255" doc:"Makes the request safe to repeat, on any node."`
+	register(r, users, "GET /api/v1/urls/{code}/history", describe("get-history", "A link's last 20 changes, newest first"), r.getHistory)
+	register(r, users, "GET /api/v1/urls/{code}/qr", answering(describe("get-qr", "A QR code of the short URL"), "image/png", "image/svg+xml"), r.getQR)
 }
 
 // LinkPath names a link.
@@ -81,63 +67,6 @@ type linkAnswer struct {
 	Body   *wire.Link
 }
 
-func (s *Server) createLink(ctx context.Context, in *struct {
-	Repeatable
-	Body wire.CreateLink
-}) (*linkAnswer, error) {
-	e := exchangeOf(ctx)
-	c := s.create(ctx, e.caller.User, in.IdempotencyKey, in.Body)[0]
-	return e.answer(createStatus(c), c.Stored, c.Err)
-}
-
-// create checks and makes links for an owner.
-func (s *Server) create(ctx context.Context, owner, idempotencyKey string, requests ...wire.CreateLink) []*node.Creation {
-	e, now := exchangeOf(ctx), time.Now()
-	creations := make([]*node.Creation, len(requests))
-	for i := range requests {
-		c := s.creation(e, &requests[i], now)
-		if creations[i] = c; c.Err != nil {
-			continue
-		}
-		link.Stamp(c.Link, now, i)
-		if c.Link.Owner = owner; idempotencyKey != "" {
-			c.Link.Request = link.Request(owner, idempotencyKey+"\n"+strconv.Itoa(i))
-		}
-	}
-	s.newWalk(ctx).refuseLoops(creations)
-	s.node.Create(e.caller, creations...)
-	return creations
-}
-
-func createStatus(c *node.Creation) int {
-	if c.Outcome == pb.Outcome_OUTCOME_REUSED {
-		return http.StatusOK
-	}
-	return http.StatusCreated
-}
-
-func (s *Server) createLinks(ctx context.Context, in *struct {
-	Repeatable
-	Body wire.Batch
-}) (*body[wire.BatchResult], error) {
-	e := exchangeOf(ctx)
-	if !e.caller.Admin {
-		// The guard has counted one. A batch is never refused for its size; the next write waits instead.
-		s.limits.writes.Charge(e.view.Settings.Writes, []byte(e.caller.User), len(in.Body.Items)-1)
-	}
-	creations := s.create(ctx, e.caller.User, in.IdempotencyKey, in.Body.Items...)
-	items := make([]wire.BatchItem, len(creations))
-	for i, c := range creations {
-		if c.Err != nil {
-			p := s.problemFor(c.Err)
-			items[i] = wire.BatchItem{Status: p.Status, Error: p}
-		} else {
-			items[i] = wire.BatchItem{Status: createStatus(c), Link: e.show(c.Stored)}
-		}
-	}
-	return &body[wire.BatchResult]{wire.BatchResult{Items: items}}, nil
-}
-
 func (s *Server) getLink(ctx context.Context, in *LinkPath) (*linkAnswer, error) {
 	e := exchangeOf(ctx)
 	subject, err := in.subject(e)
@@ -179,4 +108,43 @@ func (e *exchange) answer(status int, stored node.Stored, err error) (*linkAnswe
 	}
 	shown := e.show(stored)
 	return &linkAnswer{Status: status, ETag: shown.ETag, Body: shown}, nil
+}
+
+func (s *Server) getHistory(ctx context.Context, in *LinkPath) (*body[wire.List[wire.Change]], error) {
+	subject, err := in.subject(exchangeOf(ctx))
+	if err != nil {
+		return nil, err
+	}
+	l, changes, err := s.node.History(ctx, subject)
+	if err != nil {
+		return nil, err
+	}
+	var items []wire.Change
+	for _, c := range changes {
+		items = append(items, showChange(c))
+	}
+	if l.Revision < link.KeptChanges {
+		items = append(items, wire.Change{User: l.Owner, At: utc(l.CreatedAt), Action: "created", Fields: []wire.FieldChange{}})
+	}
+	return newList(items), nil
+}
+
+func (s *Server) getQR(ctx context.Context, in *struct {
+	LinkPath
+	Format string `query:"format" default:"png" enum:"png,svg"`
+	Size   int    `query:"size" default:"512" minimum:"64" maximum:"2048" doc:"The least width, in pixels."`
+}) (*document, error) {
+	shown, err := s.getLink(ctx, &in.LinkPath)
+	if err != nil {
+		return nil, err
+	}
+	code, err := qr.New(shown.Body.ShortURL)
+	if err != nil {
+		return nil, link.Invalid("code", "the short URL is too long for a QR code")
+	}
+	if in.Format == "svg" {
+		return &document{"image/svg+xml", code.SVG(in.Size)}, nil
+	}
+	picture, err := code.PNG(in.Size)
+	return &document{"image/png", picture}, err
 }

@@ -1,16 +1,11 @@
 package api
 
 import (
-	"bytes"
 	"context"
-	"errors"
-	"io"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
-	"unicode/utf8"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/goccy/go-json"
@@ -65,30 +60,6 @@ func (s *Server) newRouter() (*router, *huma.OpenAPI) {
 		return &document{"application/json", body}, err
 	})
 	return routes, r.api.OpenAPI()
-}
-
-func marshal(w io.Writer, v any) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(v)
-}
-
-var (
-	wholeEscapes = regexp.MustCompile(`(?i)\\\\|\\ud[89ab]..\\ud[c-f]..`)
-	halfPair     = regexp.MustCompile(`(?i)\\ud[89a-f]`)
-)
-
-// unmarshal refuses what the decoder would silently turn into U+FFFD, because that would change a destination.
-func unmarshal(data []byte, v any) error {
-	if !utf8.Valid(data) {
-		return errors.New("it is not UTF-8")
-	}
-	if bytes.Contains(data, []byte(`\ud`)) || bytes.Contains(data, []byte(`\uD`)) {
-		if halfPair.Match(wholeEscapes.ReplaceAll(data, nil)) {
-			return errors.New("it has half of a surrogate pair, as when text is cut inside an emoji")
-		}
-	}
-	return json.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), v)
 }
 
 // register adds a route, given as "METHOD /path", behind the guard for who may use it.

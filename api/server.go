@@ -5,21 +5,15 @@
 package api
 
 import (
-	"bytes"
 	"context"
 	"crypto/tls"
-	"fmt"
 	"log/slog"
 	"net"
-	"runtime/debug"
-	"strings"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/valyala/fasthttp"
 
-	"hopring/internal/link"
 	"hopring/node"
 )
 
@@ -105,55 +99,4 @@ func (s *Server) Close(ctx context.Context) error {
 		s.streams.Wait()
 	}
 	return err
-}
-
-func (s *Server) handle(ctx *fasthttp.RequestCtx) {
-	kind := kindRedirect
-	defer func() {
-		if fault := recover(); fault != nil {
-			ctx.Response.Reset()
-			writeProblem(ctx, s.refusal(ctx, fmt.Errorf("panic: %v\n%s", fault, debug.Stack())))
-		}
-		s.metrics.observe(kind, ctx.Response.StatusCode(), time.Since(ctx.Time()))
-	}()
-	if s.draining.Load() {
-		ctx.SetConnectionClose()
-	}
-	// Path() would decode it and collapse its slashes.
-	path := ctx.URI().PathOriginal()
-	if ctx.IsGet() || ctx.IsHead() || isForm(ctx) {
-		if !isOwn(path) {
-			s.redirect(ctx, path, pageExpired)
-			return
-		}
-		if code, found := bytes.CutPrefix(path, []byte(servicePath)); found {
-			s.redirect(ctx, code, pageNotFound)
-			return
-		}
-	}
-	kind = kindAPI
-	if bytes.HasPrefix(path, []byte("/-/")) {
-		kind = kindOperations
-	}
-	if name, under := strings.CutPrefix(string(path), consolePath); under && (name == "" || name[0] == '/') && (ctx.IsGet() || ctx.IsHead()) {
-		serveConsole(ctx, name)
-		return
-	}
-	if !s.crossOrigin(ctx) {
-		s.routes.serve(ctx, string(path))
-	}
-	// Lists shrink tenfold. A stream is a download, and may be compressed already.
-	if r := &ctx.Response; !r.IsBodyStream() && len(r.Body()) > 4<<10 && bytes.HasSuffix(r.Header.ContentType(), []byte("json")) && ctx.Request.Header.HasAcceptEncoding("gzip") {
-		r.SetBodyRaw(fasthttp.AppendGzipBytesLevel(nil, r.Body(), fasthttp.CompressBestSpeed))
-		r.Header.SetContentEncoding("gzip")
-	}
-}
-
-func isOwn(path []byte) bool {
-	for _, own := range link.OwnPaths {
-		if len(path) >= len(own) && string(path[:len(own)]) == own {
-			return true
-		}
-	}
-	return false
 }

@@ -85,11 +85,3 @@ func (r *rows) positions(f *pb.Filter, after []byte) iter.Seq[[]byte] {
 		yieldUpTo(nil)
 	}
 }
-
-// successor returns the first key after one. Nothing comes before the empty key.
-func successor(key []byte) []byte {
-	if len(key) == 0 {
-		return nil
-	}
-	return append(slices.Clone(key), 0)
-}

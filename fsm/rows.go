@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"slices"
 
 	"github.com/cockroachdb/pebble/v2"
 
@@ -112,4 +113,12 @@ func (c *cursor) close() {
 	if c.iter != nil {
 		c.fail(c.iter.Close())
 	}
+}
+
+// successor returns the first key after one. Nothing comes before the empty key.
+func successor(key []byte) []byte {
+	if len(key) == 0 {
+		return nil
+	}
+	return append(slices.Clone(key), 0)
 }

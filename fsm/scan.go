@@ -39,7 +39,7 @@ func (s *Shard) Scan(request *pb.ScanRequest) (*pb.ScanReply, error) {
 		if looked++; looked == scanRows || len(reply.Links) == int(request.Limit) || size > scanBytes {
 			// This can become the caller's cursor, which must not show another owner's code.
 			if reply.Reached = c.position; request.Filter.Owner != "" && c.link.GetOwner() != request.Filter.Owner {
-				reply.Reached = append(c.position[:positionHead], 0xff)
+				reply.Reached = slices.Concat(c.position[:positionHead], []byte{0xff})
 			}
 			break
 		}

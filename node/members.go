@@ -1,6 +1,7 @@
 package node
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -106,3 +107,26 @@ func (n *Node) metStranger(stranger *peer.ForeignError) {
 }
 
 func (n *Node) inDoubt() bool { return n.doubted.Age() < doubtFor }
+
+// describeSelf brings this node's entry in the control state in line with its flags and address.
+func (n *Node) describeSelf() {
+	for {
+		m := n.control.View().Member(n.id)
+		if m == nil || m.Leaving {
+			return
+		}
+		want := m.CloneVT()
+		want.Name, want.Zone = cmp.Or(n.cfg.Name, m.Name), cmp.Or(n.cfg.Zone, m.Zone)
+		want.Address, want.ReadOnly = n.advertise, n.cfg.ReadOnly
+		if want.EqualVT(m) {
+			return
+		}
+		if err := n.Change(n.ctx, &pb.Command{Op: &pb.Command_DescribeMember{DescribeMember: want}}); isRefusal(err) {
+			n.fail(err)
+			return
+		}
+		if !n.pause(time.Second, nil) {
+			return
+		}
+	}
+}

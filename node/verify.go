@@ -57,7 +57,7 @@ func (n *Node) Verify(ctx context.Context, g ring.Group) (*wire.Verification, er
 		v.Copies = append(v.Copies, c)
 	}
 	slices.SortFunc(v.Copies, func(a, b wire.Copy) int { return cmp.Compare(a.Node, b.Node) })
-	v.Equal = !slices.ContainsFunc(v.Copies, func(c wire.Copy) bool { return c.Failure != "" || c.Checksum != v.Copies[0].Checksum })
+	v.Equal = !v.Differs() && !slices.ContainsFunc(v.Copies, func(c wire.Copy) bool { return c.Failure != "" })
 	return v, nil
 }
 

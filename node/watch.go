@@ -7,7 +7,6 @@ import (
 
 	"hopring/internal/gossip"
 	"hopring/internal/pb"
-	"hopring/ring"
 )
 
 const (
@@ -86,50 +85,4 @@ func (n *Node) missing(g *gossip.Gossip) []string {
 	}
 	// If every address has changed, only --join knows the way.
 	return slices.Compact(slices.Sorted(slices.Values(append(addresses, n.cfg.Join...))))
-}
-
-func (n *Node) checkDisk() {
-	free, err := n.dir.Free()
-	if err != nil {
-		return // Storage itself reports a disk that has failed.
-	}
-	n.diskFree.Store(free)
-	// A margin for coming back, so that the node does not flap.
-	full := free < n.cfg.MinFree || n.diskFull.Load() && free < n.cfg.MinFree+n.cfg.MinFree/8
-	if n.diskFull.Swap(full) == full {
-		return
-	}
-	n.host.SetDiskFull(full)
-	if !full {
-		n.cfg.Log.Info("the disk has room again; taking writes", "free_bytes", free)
-		return
-	}
-	n.cfg.Log.Error("short of disk; refusing writes, still redirecting", "free_bytes", free, "min_free_bytes", n.cfg.MinFree)
-	// Its replicas stop following their leaders, so what was read from them can go stale.
-	for shard := range ring.Group(ring.Slots) {
-		n.resolver.ShardReplaced(shard)
-	}
-}
-
-// describeSelf brings this node's entry in the control state in line with its flags and address.
-func (n *Node) describeSelf() {
-	for {
-		m := n.control.View().Member(n.id)
-		if m == nil || m.Leaving {
-			return
-		}
-		want := m.CloneVT()
-		want.Name, want.Zone = cmp.Or(n.cfg.Name, m.Name), cmp.Or(n.cfg.Zone, m.Zone)
-		want.Address, want.ReadOnly = n.advertise, n.cfg.ReadOnly
-		if want.EqualVT(m) {
-			return
-		}
-		if err := n.Change(n.ctx, &pb.Command{Op: &pb.Command_DescribeMember{DescribeMember: want}}); isRefusal(err) {
-			n.fail(err)
-			return
-		}
-		if !n.pause(time.Second, nil) {
-			return
-		}
-	}
 }

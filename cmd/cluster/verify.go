@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -40,8 +39,7 @@ func verifyCommand() *cobra.Command {
 func judge(results []*wire.Verification) error {
 	var different, unknown []string
 	for _, v := range results {
-		answered := slices.DeleteFunc(slices.Clone(v.Copies), func(c wire.Copy) bool { return c.Failure != "" })
-		if slices.ContainsFunc(answered, func(c wire.Copy) bool { return c.Checksum != answered[0].Checksum }) {
+		if v.Differs() {
 			different = append(different, v.Group)
 		} else if !v.Equal {
 			unknown = append(unknown, v.Group)

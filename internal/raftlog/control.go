@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
-	"syscall"
 	"time"
 
 	"github.com/hashicorp/raft"
@@ -23,30 +22,40 @@ type Control struct {
 }
 
 // OpenControl opens the control group's log in the file at path.
-func OpenControl(path string, fatal func(error)) (_ *Control, err error) {
-	// Bolt trusts its pages, so a damaged one shows as a panic or a wild read of the mapped file.
+func OpenControl(path string, fatal func(error)) (c *Control, err error) {
+	err = catchDamage(func() error {
+		// The data folder's own lock keeps other nodes out, and without a timeout a file that is locked is waited on for ever.
+		bolt, err := raftboltdb.New(raftboltdb.Options{Path: path, BoltOptions: &bbolt.Options{Timeout: time.Second}, MsgpackUseNewTimeFormat: true})
+		if err != nil {
+			return err
+		}
+		log := checked{bolt}
+		if err := log.readAll(); err != nil {
+			return errors.Join(err, bolt.Close())
+		}
+		c = &Control{withWholeVotes(strict{log, path, fatal}), bolt}
+		return nil
+	})
+	switch {
+	case errors.Is(err, bolterrors.ErrTimeout):
+		return nil, fmt.Errorf("%s is locked by another program", path)
+	case err != nil:
+		return nil, storage.CannotOpen(path, err)
+	}
+	return c, nil
+}
+
+var errBadPage = errors.New("a page makes no sense")
+
+// catchDamage runs f. Bolt trusts its pages, so a damaged one shows as a panic or a wild read of the mapped file.
+func catchDamage(f func() error) (err error) {
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {
 		if cause := recover(); cause != nil {
-			err = storage.Damaged(path, fmt.Errorf("%v", cause))
+			err = fmt.Errorf("%w: %v", errBadPage, cause)
 		}
 	}()
-	bolt, err := raftboltdb.New(raftboltdb.Options{
-		Path: path,
-		// Without a timeout, a file that is locked is waited on for ever.
-		BoltOptions:             &bbolt.Options{Timeout: time.Second},
-		MsgpackUseNewTimeFormat: true,
-	})
-	if errors.As(err, new(syscall.Errno)) || errors.Is(err, bolterrors.ErrTimeout) {
-		return nil, fmt.Errorf("open %s: %w", path, err)
-	} else if err != nil {
-		return nil, storage.Damaged(path, err)
-	}
-	log := checked{bolt}
-	if err := log.readAll(); err != nil {
-		return nil, errors.Join(storage.Damaged(path, err), bolt.Close())
-	}
-	return &Control{withWholeVotes(strict{log, path, fatal}), bolt}, nil
+	return f()
 }
 
 // Close closes the file.
@@ -61,15 +70,9 @@ type strict struct {
 
 // guard runs f, which may meet a damaged page that opening did not read.
 func (s strict) guard(f func() error) error {
-	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
-	defer func() {
-		if cause := recover(); cause != nil {
-			s.fatal(storage.Damaged(s.path, fmt.Errorf("%v", cause)))
-		}
-	}()
-	err := f()
+	err := catchDamage(f)
 	switch {
-	case errors.Is(err, errChecksum):
+	case errors.Is(err, errChecksum), errors.Is(err, errBadPage):
 		s.fatal(storage.Damaged(s.path, err))
 	// A read that races with Close is no fault of the disk.
 	case err != nil && !errors.Is(err, raft.ErrLogNotFound) && !errors.Is(err, bolterrors.ErrDatabaseNotOpen):

@@ -77,13 +77,11 @@ func newEntry(key, code, location string) (*Target, string) {
 	return &entry.Target, unsafe.String(&text[0], len(text))
 }
 
-// find is link.Find for targets. A link that has not started is not found, so that its 404 is confirmed like any other.
+// find returns the target that answers to a code. A link that has not started is not found, so that its 404 is confirmed like any other.
 func (t *Target) find(code []byte, now time.Time) (found *Target) {
-	for ; t != nil; t = t.next {
-		if exact := t.Clicks.Code == string(code); exact || t.custom && found == nil {
-			if found = t; exact {
-				break
-			}
+	for best := 0; t != nil; t = t.next {
+		if fit := link.Fit(t.Clicks.Code, t.custom, code); fit > best {
+			found, best = t, fit
 		}
 	}
 	if found != nil && found.startsAt > now.UnixMilli() {

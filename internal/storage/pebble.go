@@ -46,13 +46,19 @@ func Open(dir string, env Env, opts *pebble.Options) (*DB, error) {
 			_ = db.DB.Close()
 		}
 	}
-	// What the system did not refuse, Pebble did, for what it found in the files.
-	if errors.As(err, new(syscall.Errno)) && !pebble.IsCorruptionError(err) {
-		return nil, fmt.Errorf("open %s: %w", dir, err)
-	} else if err != nil {
-		return nil, Damaged(dir, err)
+	if err != nil {
+		return nil, CannotOpen(dir, err)
 	}
 	return db, nil
+}
+
+// CannotOpen explains why a database did not open. What the system did not refuse, the library did, for what it found in the files.
+// A newer format never gets this far, since the data folder has its own number.
+func CannotOpen(path string, cause error) error {
+	if errors.As(cause, new(syscall.Errno)) && !pebble.IsCorruptionError(cause) {
+		return fmt.Errorf("open %s: %w", path, cause)
+	}
+	return Damaged(path, cause)
 }
 
 // Damaged tells the operator what to do about a file that cannot be trusted.

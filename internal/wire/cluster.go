@@ -83,6 +83,17 @@ type Verification struct {
 	Copies []Copy `json:"copies" nullable:"false"`
 }
 
+// Differs reports whether two of the replicas that answered have different checksums.
+func (v *Verification) Differs() bool {
+	checksums := map[string]bool{}
+	for _, c := range v.Copies {
+		if c.Failure == "" {
+			checksums[c.Checksum] = true
+		}
+	}
+	return len(checksums) > 1
+}
+
 // Copy is one replica's part in a verification.
 type Copy struct {
 	Node     string `json:"node"`
