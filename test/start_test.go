@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 
@@ -142,13 +143,24 @@ func TestBadStartsNameTheCause(t *testing.T) {
 	must(t, redirects(n.Start().Await("ready"), links))
 }
 
+var devPorts atomic.Int64
+
+// devPort returns a --port for dev, above the ports that the rig gives to other tests.
+func devPort() int {
+	for {
+		if port := 30000 + (os.Getpid()+int(devPorts.Add(1)))%10*200 + os.Getpid()%90; devPortsFree(port) {
+			return port
+		}
+	}
+}
+
+func devPortsFree(port int) bool {
+	return !slices.ContainsFunc([]int{0, 1, 2, 100, 101, 102}, func(offset int) bool { return !rig.Free(port + offset) })
+}
+
 func TestDev(t *testing.T) {
 	c, data := newCluster(t), t.TempDir()
-	// Above the ports that the rig gives to other tests.
-	port := 30000 + os.Getpid()%500
-	for slices.ContainsFunc([]int{0, 1, 2, 100, 101, 102}, func(offset int) bool { return !rig.Free(port + offset) }) {
-		port += 3
-	}
+	port := devPort()
 	start := func() (*rig.Process, [][]string) {
 		dev := rig.Start(t, nil, rig.Program, "dev", "--data", data, "--port", strconv.Itoa(port))
 		rig.Eventually(t, "dev is up", func() error {

@@ -16,8 +16,33 @@ func version() string {
 	return "devel"
 }
 
+// source says what the program was built from.
+func source() string {
+	stamps := map[string]string{}
+	if info, ok := debug.ReadBuildInfo(); ok {
+		for _, setting := range info.Settings {
+			stamps[setting.Key] = setting.Value
+		}
+	}
+	if stamps["vcs.revision"] == "" {
+		return "an unknown commit (`go build` in a git checkout records it)"
+	}
+	commit := fmt.Sprintf("commit %s of %s", stamps["vcs.revision"], stamps["vcs.time"])
+	if stamps["vcs.modified"] == "true" {
+		return commit + " and uncommitted changes"
+	}
+	return commit
+}
+
 func versionCommand() *cobra.Command {
-	return &cobra.Command{Use: "version", Short: "Print the version", Args: cobra.NoArgs, Run: func(*cobra.Command, []string) {
-		fmt.Printf("hopring %s (%s, %s/%s)\n", version(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
+	var short bool
+	command := &cobra.Command{Use: "version", Short: "Print the version, and what it was built from", Args: cobra.NoArgs, Run: func(*cobra.Command, []string) {
+		if short {
+			fmt.Println(version())
+			return
+		}
+		fmt.Printf("hopring %s\nBuilt from %s, by %s for %s/%s.\n", version(), source(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
 	}}
+	command.Flags().BoolVar(&short, "short", false, "only the version")
+	return command
 }
