@@ -52,7 +52,7 @@ var All = []Setting{
 		into(ParseDuration, func(v *Values) *time.Duration { return &v.DefaultExpiry })},
 	{"purge_after", "30d", "How long an expired link is kept, or never.",
 		into(ParseDuration, func(v *Values) *time.Duration { return &v.PurgeAfter })},
-	{"rate_limit.account_guesses", "10/m", "Wrong passwords for one account, from all addresses, on each node.",
+	{"rate_limit.account_guesses", "10/m", "Wrong passwords, and again sign-ups, for one alias, from all addresses, on each node.",
 		into(parseRate, func(v *Values) *Rate { return &v.AccountGuesses })},
 	{"rate_limit.link_guesses", "20/m", "Wrong passwords for one link, from all addresses, on each node.",
 		into(parseRate, func(v *Values) *Rate { return &v.LinkGuesses })},
