@@ -2,12 +2,26 @@ package api
 
 import (
 	"errors"
+	"fmt"
 	"runtime"
 
 	"hopring/internal/auth"
 	"hopring/internal/limit"
 	"hopring/internal/settings"
+	"hopring/node"
 )
+
+// Every node holds all of these in memory, and a backup holds them in one piece.
+const (
+	maxUsers   = 100_000
+	maxKeys    = 50_000
+	maxDomains = 1000
+	maxBlocked = 250_000
+)
+
+func full(what string, limit int) error {
+	return node.Refusal(fmt.Sprintf("the cluster has reached its limit of %d %s", limit, what))
+}
 
 // limits are this node's counts for the rate_limit settings.
 type limits struct {

@@ -3,7 +3,6 @@ package api
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"net/http"
 	"slices"
 	"time"
@@ -12,15 +11,6 @@ import (
 	"hopring/internal/link"
 	"hopring/internal/pb"
 	"hopring/internal/wire"
-	"hopring/node"
-)
-
-// Every node holds all of these in memory, and a backup holds them in one piece.
-const (
-	maxUsers   = 100_000
-	maxKeys    = 50_000
-	maxDomains = 1000
-	maxBlocked = 250_000
 )
 
 func (r rest) userRoutes() {
@@ -68,10 +58,6 @@ func showUser(u *pb.User) wire.User {
 
 // role reads a name that the schema has checked. None is a plain user.
 func role(name string) pb.Role { return pb.Role(max(slices.Index(auth.Roles[:], name), 0)) }
-
-func full(what string, limit int) error {
-	return node.Refusal(fmt.Sprintf("the cluster has reached its limit of %d %s", limit, what))
-}
 
 func (s *Server) userPassword(password string) (string, error) {
 	if err := auth.CheckPassword(password, auth.MinPassword); err != nil {

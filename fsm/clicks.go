@@ -2,12 +2,8 @@ package fsm
 
 import (
 	"math"
-	"slices"
 
-	"hopring/internal/clicks"
 	"hopring/internal/pb"
-	"hopring/internal/polite"
-	"hopring/internal/vanity"
 )
 
 // addClicks credits the links that still exist. The clicks are sorted, so
@@ -38,43 +34,4 @@ func addClicks(t *txn, a *pb.AddClicks) *pb.Result {
 func (t *txn) eraseClicks(id []byte) {
 	t.forget(t.ledger(id), math.MaxUint32)
 	t.delete(rowClicks, id)
-}
-
-func forgetDays(t *txn, f *pb.Purge) *pb.Result {
-	for _, id := range f.Links {
-		if l := t.ledger(clicksKey(id.Key, id.Nonce)); l.tally.Latest != nil {
-			t.forget(l, clicks.DayOf(f.Before))
-			t.save(l)
-		}
-	}
-	return done
-}
-
-// Aged is Expired for the links that have detail from before the day of a time.
-func (s *Shard) Aged(after []byte, before int64) (aged []*pb.LinkID, reached []byte, err error) {
-	return s.findLedgers("", after, func(l *ledger) bool { return l.tally.Oldest != 0 && l.tally.Oldest < clicks.DayOf(before) })
-}
-
-// Orphans is Expired for the vanity paths of the environments that have been removed.
-func (s *Shard) Orphans(after []byte, state *pb.Vanity) (orphans []*pb.LinkID, reached []byte, err error) {
-	return s.findLedgers(clicks.VanityMark, after, func(l *ledger) bool {
-		id := clicks.Environment(l.tally.Owner)
-		return id <= state.LastEnvironment && vanity.EnvironmentWithID(state, id) == nil
-	})
-}
-
-func (s *Shard) findLedgers(prefix string, after []byte, wanted func(*ledger) bool) (found []*pb.LinkID, reached []byte, err error) {
-	r, looked := s.read(), 0
-	r.pace = new(polite.Pace)
-	for id, value := range r.scan(rowClicks, []byte(prefix), successor(after)) {
-		if wanted(r.newLedger(id, value)) {
-			key, nonce := splitClicksKey(slices.Clone(id))
-			found = append(found, &pb.LinkID{Key: key, Nonce: nonce})
-		}
-		if looked++; looked == scanRows || len(found) >= scanRows/10 {
-			reached = slices.Clone(id[len(prefix):])
-			break
-		}
-	}
-	return found, reached, r.err
 }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"slices"
 
-	"hopring/internal/clicks"
 	"hopring/internal/link"
 	"hopring/internal/pb"
 )
@@ -151,19 +150,6 @@ func deleteLink(t *txn, d *pb.DeleteLink) *pb.Result {
 		return refusal
 	}
 	t.erase(p)
-	return done
-}
-
-func purge(t *txn, expired *pb.Purge) *pb.Result {
-	for _, id := range expired.Links {
-		if clicks.Environment(string(id.Key)) != 0 {
-			t.eraseClicks(clicksKey(id.Key, id.Nonce))
-		}
-		// It may have been renewed since the leader looked.
-		if p, found := t.withID(id.Key, id.Nonce); found && link.Expired(p.link().ExpiresAt, expired.Before) {
-			t.erase(p)
-		}
-	}
 	return done
 }
 

@@ -90,23 +90,3 @@ func (r *rows) asStored(request *pb.ScanRequest) iter.Seq[candidate] {
 		}
 	}
 }
-
-// Expired returns the links that expired before a time, among the next few after a key, and the key to go on after, or nil at the end.
-func (s *Shard) Expired(after []byte, before int64) (expired []*pb.LinkID, reached []byte, err error) {
-	r, looked := s.read(), 0
-	r.pace = new(polite.Pace)
-	for key, value := range r.scan(rowLinks, nil, successor(after)) {
-		var bucket pb.Bucket
-		r.fail(bucket.UnmarshalVT(value))
-		for _, l := range bucket.Links {
-			if link.Expired(l.ExpiresAt, before) {
-				expired = append(expired, &pb.LinkID{Key: slices.Clone(key), Nonce: l.Nonce})
-			}
-		}
-		if looked++; looked == scanRows || len(expired) >= scanRows/10 {
-			reached = slices.Clone(key)
-			break
-		}
-	}
-	return expired, reached, r.err
-}

@@ -126,8 +126,8 @@ func (g *Group) start() error {
 // crash leaves between installing or dropping the state and wiping the log.
 func (g *Group) reconcileLog() error {
 	applied := g.machine.Applied()
-	if term, _ := g.store.GetUint64([]byte("CurrentTerm")); term < applied.Term {
-		if err := g.store.SetUint64([]byte("CurrentTerm"), applied.Term); err != nil {
+	if term, _ := g.store.GetUint64([]byte(raftlog.CurrentTerm)); term < applied.Term {
+		if err := g.store.SetUint64([]byte(raftlog.CurrentTerm), applied.Term); err != nil {
 			return err
 		}
 	}

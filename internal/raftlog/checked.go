@@ -69,7 +69,7 @@ func (c checked) readAll() error {
 	for index := max(first, 1); index <= last && err == nil; index++ {
 		err = c.GetLog(index, &raft.Log{})
 	}
-	for _, name := range []string{currentTerm, voteCandidate} {
+	for _, name := range []string{CurrentTerm, voteCandidate} {
 		if _, failure := c.Get([]byte(name)); errors.Is(failure, errChecksum) {
 			return failure
 		}

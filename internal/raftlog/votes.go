@@ -16,7 +16,8 @@ const (
 	voteCandidate = "LastVoteCand"
 )
 
-const currentTerm = "CurrentTerm"
+// CurrentTerm is the name under which Raft keeps its term.
+const CurrentTerm = "CurrentTerm"
 
 // disk is a log with room for a few named values.
 type disk interface {
