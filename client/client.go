@@ -8,6 +8,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"net"
@@ -189,6 +190,12 @@ func (c *Client) prepare(req *fasthttp.Request, call *call) error {
 }
 
 func unreachable(base string, err error) error {
+	switch {
+	case errors.As(err, new(tls.RecordHeaderError)), errors.Is(err, http.ErrSchemeMismatch):
+		return fmt.Errorf("%s does not speak HTTPS; write http://, or give the node --tls-cert", base)
+	case errors.Is(err, fasthttp.ErrConnectionClosed):
+		return fmt.Errorf("%s closed the connection without an answer; is a node running there, is that its --listen port, and does it need https://?", base)
+	}
 	return fmt.Errorf("no answer from %s (%w); is a node running there?", base, err)
 }
 

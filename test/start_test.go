@@ -63,6 +63,7 @@ func TestFirstNodeMakesItsCredentials(t *testing.T) {
 	c.Secret, c.Key = "", ""
 	n := c.Add("").Start().Await("ready")
 	c.Key = read(t, n.Data, "admin.key")
+	n.AwaitLog(filepath.Join(n.Data, "admin.key"))
 	exits(t, c.Join(""), "HOPRING_SECRET")
 	c.Join("", "--secret-file", filepath.Join(n.Data, "secret")).Await("ready")
 	if info, err := os.Stat(filepath.Join(n.Data, "secret")); err != nil || info.Mode().Perm() != 0o600 || strings.Contains(n.Log(), c.Key) {

@@ -26,7 +26,14 @@ func main() {
 	if errors.As(err, new(failure)) {
 		os.Exit(1)
 	}
-	fmt.Fprintf(os.Stderr, "Run '%s --help' for usage.\n", command.CommandPath())
+	if !command.HasSubCommands() {
+		fmt.Fprintln(os.Stderr, "Usage:", command.UseLine())
+	} else if words := command.Flags().Args(); len(words) > 0 {
+		for _, name := range command.SuggestionsFor(words[0]) {
+			fmt.Fprintf(os.Stderr, "Did you mean '%s %s'?\n", command.CommandPath(), name)
+		}
+	}
+	fmt.Fprintf(os.Stderr, "Run '%s --help' for more.\n", command.CommandPath())
 	os.Exit(2)
 }
 
@@ -43,7 +50,10 @@ func newRoot() *cobra.Command {
 
 // group returns a command that only holds others.
 func group(name, short string, commands ...*cobra.Command) *cobra.Command {
-	command := &cobra.Command{Use: name, Short: short, Args: cobra.NoArgs, RunE: func(command *cobra.Command, _ []string) error { return command.Help() }}
+	command := &cobra.Command{
+		Use: name, Short: short, Args: cobra.NoArgs, SuggestionsMinimumDistance: 2,
+		RunE: func(command *cobra.Command, _ []string) error { return command.Help() },
+	}
 	command.AddCommand(commands...)
 	return command
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"bufio"
 	"context"
+	"errors"
 	"fmt"
 	"iter"
 	"net/http"
@@ -39,7 +40,7 @@ func clientCommand(command *cobra.Command, run func(ctx context.Context, r *remo
 			return usagef("--url: %w", err)
 		}
 		if err = run(ctx, r, args); r.key == "" && client.StatusOf(err) == http.StatusUnauthorized && strings.Contains(err.Error(), "Bearer") {
-			return fmt.Errorf("give an API key with --key or HOPRING_KEY: %w", err)
+			return errors.New("this needs an API key in HOPRING_KEY or --key; `hopring dev` prints the first, and `hopring serve` leaves it in DIR/admin.key")
 		}
 		return err
 	})

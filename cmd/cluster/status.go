@@ -45,7 +45,8 @@ func printStatus(s *client.Status) {
 	case !s.Settled:
 		state += " Not settled."
 	}
-	fmt.Printf("Placement %d: %d shards, %d replicas each, %d links. %s\n\n", s.Placement, len(s.Shards), len(s.Shards[0].Voters)+len(s.Shards[0].Readers), s.Links, state)
+	fmt.Printf("Placement %d: %s, %s each, %s. %s\n\n", s.Placement,
+		count(len(s.Shards), "shard"), count(len(s.Shards[0].Voters)+len(s.Shards[0].Readers), "replica"), count(int(s.Links), "link"), state)
 	rows := [][]any{{"NODE", "ZONE", "STATE", "SHARDS", "LEADERS", "LAG"}}
 	for _, n := range s.Nodes {
 		rows = append(rows, nodeRow(n))

@@ -104,7 +104,7 @@ func (e *Enroller) round(ctx context.Context) error {
 		return e.awaitProposer(bound, s)
 	}
 	if len(e.cfg.Join) > 0 && e.cfg.Expect == 0 {
-		return errors.Join(errors.New("no --join address belongs to a cluster yet; to form a new one, give each node --expect"), s.silence())
+		return errors.Join(s.silence(), errors.New("no --join address belongs to a cluster yet; to form a new one, give each node --expect"))
 	}
 	return e.found(ctx, s)
 }

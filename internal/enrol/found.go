@@ -144,6 +144,7 @@ func (e *Enroller) leaveAdminKey(key string) error {
 	if key == "" {
 		return nil
 	}
+	e.cfg.Log.Info("the first admin's API key is in a file", "path", e.cfg.Dir.Path(datadir.AdminKey))
 	return e.cfg.Dir.Write(datadir.AdminKey, []byte(key+"\n"))
 }
 
