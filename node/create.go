@@ -12,8 +12,8 @@ import (
 	"hopring/ring"
 )
 
-// maxDraws bounds the tries for a free code. One in hundreds is taken even in a very large cluster.
-const maxDraws = 8
+// maxDraws bounds the tries for a free code. Codes that differ only in letter case share a key, so among ten billion links one in five is taken.
+const maxDraws = 16
 
 // Creation is one link to create, and afterwards what came of it.
 type Creation struct {
