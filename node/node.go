@@ -83,7 +83,7 @@ func Start(cfg Config) (*Node, error) {
 	n := &Node{cfg: cfg, clicks: clicks.NewBuffer(), failed: make(chan error, 1)}
 	n.ctx, n.cancel = context.WithCancel(context.Background())
 	n.viewChanged.Store(new(make(chan struct{})))
-	for _, step := range []func() error{n.openFolder, n.openNetwork} {
+	for _, step := range []func() error{n.openFolder, n.openNetwork, n.openShards} {
 		if err := step(); err != nil {
 			return nil, errors.Join(err, n.undo())
 		}

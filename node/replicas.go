@@ -25,11 +25,15 @@ type replica struct {
 	current atomic.Bool
 }
 
-// startShards looks after every shard from now on. caughtUp waits for those that have data now.
-func (n *Node) startShards(view *fsm.View, caughtUp *sync.WaitGroup) error {
+// openShards lets the shards be read, once the node has a cluster. Start calls it, because a visitor
+// who found no replica on a node that is alone would wait in vain for a leader.
+func (n *Node) openShards() (err error) {
+	view := n.control.View()
+	if view == nil || !n.dir.Identity().SettledIn || n.replicas[0].Load() != nil {
+		return nil
+	}
 	for shard := range view.Cluster.Shards {
 		r := &replica{}
-		var err error
 		if r.state, err = n.store.Shard(shard, n.resolver); err != nil {
 			return err
 		}
@@ -37,8 +41,18 @@ func (n *Node) startShards(view *fsm.View, caughtUp *sync.WaitGroup) error {
 			return err
 		}
 		n.replicas[shard].Store(r)
+	}
+	return nil
+}
+
+// startShards looks after every shard from now on. caughtUp waits for those that have data now.
+func (n *Node) startShards(view *fsm.View, caughtUp *sync.WaitGroup) error {
+	if err := n.openShards(); err != nil {
+		return err
+	}
+	for shard := range view.Cluster.Shards {
 		caughtUp.Add(1)
-		n.workers.Go(func() { n.keep(r, sync.OnceFunc(caughtUp.Done)) })
+		n.workers.Go(func() { n.keep(n.replicas[shard].Load(), sync.OnceFunc(caughtUp.Done)) })
 	}
 	return nil
 }
