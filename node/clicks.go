@@ -31,7 +31,7 @@ func (n *Node) startTally() error {
 	n.tally = tally.Start(tally.Config{
 		Buffer: n.clicks, Node: n.id, Boot: n.dir.Identity().Boot, View: n.control.View,
 		Countries: n.cfg.Countries, Stream: n.cfg.ClickLog, Unsent: unsent,
-		Deliver: func(ctx context.Context, shard ring.Group, batch *pb.Batch) error {
+		Deliver: func(ctx context.Context, shard ring.Group, batch []byte) error {
 			_, err := n.router.Deliver(ctx, shard, batch, false)
 			return err
 		},

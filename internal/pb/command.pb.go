@@ -2361,9 +2361,10 @@ func (x *Outbox) GetParcels() []*Parcel {
 }
 
 type Parcel struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Group         uint32                 `protobuf:"varint,1,opt,name=group,proto3" json:"group,omitempty"`
-	Batch         *Batch                 `protobuf:"bytes,2,opt,name=batch,proto3" json:"batch,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Group uint32                 `protobuf:"varint,1,opt,name=group,proto3" json:"group,omitempty"`
+	// batch is an encoded Batch.
+	Batch         []byte `protobuf:"bytes,2,opt,name=batch,proto3" json:"batch,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2405,7 +2406,7 @@ func (x *Parcel) GetGroup() uint32 {
 	return 0
 }
 
-func (x *Parcel) GetBatch() *Batch {
+func (x *Parcel) GetBatch() []byte {
 	if x != nil {
 		return x.Batch
 	}
@@ -2599,10 +2600,10 @@ const file_command_proto_rawDesc = "" +
 	"\x05links\x18\x05 \x01(\x04R\x05links\x12\x18\n" +
 	"\achanged\x18\x06 \x01(\x04R\achanged\"3\n" +
 	"\x06Outbox\x12)\n" +
-	"\aparcels\x18\x01 \x03(\v2\x0f.hopring.ParcelR\aparcels\"D\n" +
+	"\aparcels\x18\x01 \x03(\v2\x0f.hopring.ParcelR\aparcels\"4\n" +
 	"\x06Parcel\x12\x14\n" +
-	"\x05group\x18\x01 \x01(\rR\x05group\x12$\n" +
-	"\x05batch\x18\x02 \x01(\v2\x0e.hopring.BatchR\x05batch*\xf7\x01\n" +
+	"\x05group\x18\x01 \x01(\rR\x05group\x12\x14\n" +
+	"\x05batch\x18\x02 \x01(\fR\x05batch*\xf7\x01\n" +
 	"\aOutcome\x12\x10\n" +
 	"\fOUTCOME_DONE\x10\x00\x12\x12\n" +
 	"\x0eOUTCOME_REUSED\x10\x01\x12\x14\n" +
@@ -2744,12 +2745,11 @@ var file_command_proto_depIdxs = []int32{
 	26, // 56: hopring.Sender.answers:type_name -> hopring.Answer
 	50, // 57: hopring.Applied.members:type_name -> hopring.Replicas
 	30, // 58: hopring.Outbox.parcels:type_name -> hopring.Parcel
-	2,  // 59: hopring.Parcel.batch:type_name -> hopring.Batch
-	60, // [60:60] is the sub-list for method output_type
-	60, // [60:60] is the sub-list for method input_type
-	60, // [60:60] is the sub-list for extension type_name
-	60, // [60:60] is the sub-list for extension extendee
-	0,  // [0:60] is the sub-list for field type_name
+	59, // [59:59] is the sub-list for method output_type
+	59, // [59:59] is the sub-list for method input_type
+	59, // [59:59] is the sub-list for extension type_name
+	59, // [59:59] is the sub-list for extension extendee
+	0,  // [0:59] is the sub-list for field type_name
 }
 
 func init() { file_command_proto_init() }

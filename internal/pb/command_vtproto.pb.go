@@ -960,7 +960,11 @@ func (m *Parcel) CloneVT() *Parcel {
 	}
 	r := new(Parcel)
 	r.Group = m.Group
-	r.Batch = m.Batch.CloneVT()
+	if rhs := m.Batch; rhs != nil {
+		tmpBytes := make([]byte, len(rhs))
+		copy(tmpBytes, rhs)
+		r.Batch = tmpBytes
+	}
 	if len(m.unknownFields) > 0 {
 		r.unknownFields = make([]byte, len(m.unknownFields))
 		copy(r.unknownFields, m.unknownFields)
@@ -2590,7 +2594,7 @@ func (this *Parcel) EqualVT(that *Parcel) bool {
 	if this.Group != that.Group {
 		return false
 	}
-	if !this.Batch.EqualVT(that.Batch) {
+	if string(this.Batch) != string(that.Batch) {
 		return false
 	}
 	return string(this.unknownFields) == string(that.unknownFields)
@@ -4861,13 +4865,10 @@ func (m *Parcel) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
 		i -= len(m.unknownFields)
 		copy(dAtA[i:], m.unknownFields)
 	}
-	if m.Batch != nil {
-		size, err := m.Batch.MarshalToSizedBufferVT(dAtA[:i])
-		if err != nil {
-			return 0, err
-		}
-		i -= size
-		i = protohelpers.EncodeVarint(dAtA, i, uint64(size))
+	if len(m.Batch) > 0 {
+		i -= len(m.Batch)
+		copy(dAtA[i:], m.Batch)
+		i = protohelpers.EncodeVarint(dAtA, i, uint64(len(m.Batch)))
 		i--
 		dAtA[i] = 0x12
 	}
@@ -5862,8 +5863,8 @@ func (m *Parcel) SizeVT() (n int) {
 	if m.Group != 0 {
 		n += 1 + protohelpers.SizeOfVarint(uint64(m.Group))
 	}
-	if m.Batch != nil {
-		l = m.Batch.SizeVT()
+	l = len(m.Batch)
+	if l > 0 {
 		n += 1 + l + protohelpers.SizeOfVarint(uint64(l))
 	}
 	n += len(m.unknownFields)
@@ -11088,7 +11089,7 @@ func (m *Parcel) UnmarshalVT(dAtA []byte) error {
 			if wireType != 2 {
 				return fmt.Errorf("proto: wrong wireType = %d for field Batch", wireType)
 			}
-			var msglen int
+			var byteLen int
 			for shift := uint(0); ; shift += 7 {
 				if shift >= 64 {
 					return protohelpers.ErrIntOverflow
@@ -11098,26 +11099,24 @@ func (m *Parcel) UnmarshalVT(dAtA []byte) error {
 				}
 				b := dAtA[iNdEx]
 				iNdEx++
-				msglen |= int(b&0x7F) << shift
+				byteLen |= int(b&0x7F) << shift
 				if b < 0x80 {
 					break
 				}
 			}
-			if msglen < 0 {
+			if byteLen < 0 {
 				return protohelpers.ErrInvalidLength
 			}
-			postIndex := iNdEx + msglen
+			postIndex := iNdEx + byteLen
 			if postIndex < 0 {
 				return protohelpers.ErrInvalidLength
 			}
 			if postIndex > l {
 				return io.ErrUnexpectedEOF
 			}
+			m.Batch = append(m.Batch[:0], dAtA[iNdEx:postIndex]...)
 			if m.Batch == nil {
-				m.Batch = &Batch{}
-			}
-			if err := m.Batch.UnmarshalVT(dAtA[iNdEx:postIndex]); err != nil {
-				return err
+				m.Batch = []byte{}
 			}
 			iNdEx = postIndex
 		default:

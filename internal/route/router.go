@@ -152,12 +152,8 @@ func (r *Router) choose(g ring.Group, named string, attempt int) string {
 	return candidates[attempt/2%len(candidates)]
 }
 
-// Deliver repeats a batch until its group answers or ctx ends.
-func (r *Router) Deliver(ctx context.Context, g ring.Group, batch *pb.Batch, urgent bool) (*pb.Answer, error) {
-	encoded, err := batch.MarshalVT()
-	if err != nil {
-		return nil, err
-	}
-	reply, _, err := r.ask(ctx, &pb.LeaderRequest{Group: g, Batch: encoded, Urgent: urgent})
+// Deliver repeats an encoded batch until its group answers or ctx ends.
+func (r *Router) Deliver(ctx context.Context, g ring.Group, batch []byte, urgent bool) (*pb.Answer, error) {
+	reply, _, err := r.ask(ctx, &pb.LeaderRequest{Group: g, Batch: batch, Urgent: urgent})
 	return reply.GetAnswer(), err
 }

@@ -131,7 +131,10 @@ func (r *Router) release(g ring.Group, in *wave) {
 func (r *Router) send(g ring.Group, b *batch, message *pb.Batch, in *wave) {
 	ctx, cancel := context.WithDeadline(r.ctx, b.opened.Add(Patience))
 	defer cancel()
-	b.answer, b.err = r.Deliver(ctx, g, message, b.urgent)
+	var encoded []byte
+	if encoded, b.err = message.MarshalVT(); b.err == nil {
+		b.answer, b.err = r.Deliver(ctx, g, encoded, b.urgent)
+	}
 	if b.err == nil && len(b.answer.GetResults()) != len(b.commands) {
 		b.err = fmt.Errorf("%s has heard from a later start of this node: is a copy of its data folder running elsewhere, or was this one restored from a copy?", ring.Name(g))
 	}

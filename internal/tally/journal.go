@@ -1,16 +1,12 @@
 package tally
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/binary"
-	"slices"
 	"strings"
 
 	"github.com/cespare/xxhash/v2"
 
 	"hopring/internal/clicks"
-	"hopring/internal/pb"
 	"hopring/internal/visitor"
 )
 
@@ -107,82 +103,8 @@ func classify(traits clicks.Traits) (k kind) {
 	return k
 }
 
-// place is a chain's in the order in which they are sent.
-type place struct {
-	// start is how its key starts, which settles most comparisons.
-	start uint64
-	chain int32
-}
-
-// sorted returns the chains in order, and the entries by chain in that order, so that all later work walks memory forwards.
-func (j *journal) sorted() ([]place, []entry) {
-	order := make([]place, len(j.chains))
-	for i := range j.chains {
-		var start [8]byte
-		copy(start[:], j.chains[i].key())
-		order[i] = place{binary.BigEndian.Uint64(start[:]), int32(i)}
-	}
-	slices.SortFunc(order, func(p, q place) int {
-		if p.start != q.start {
-			return cmp.Compare(p.start, q.start)
-		}
-		a, b := &j.chains[p.chain], &j.chains[q.chain]
-		return cmp.Or(bytes.Compare(a.key(), b.key()), cmp.Compare(a.nonce, b.nonce))
-	})
-	next, entries := make([]int32, len(j.chains)), make([]entry, len(j.entries))
-	for _, e := range j.entries {
-		next[e.chain]++
-	}
-	var filled int32
-	for _, p := range order {
-		next[p.chain], filled = filled, filled+next[p.chain]
-	}
-	for _, e := range j.entries {
-		entries[next[e.chain]] = e
-		next[e.chain]++
-	}
-	return order, entries
-}
-
-// sum hands over each chain as a day, sorted by link, and empties the journal.
-func (j *journal) sum(take func(*chain, *pb.Day)) {
-	var (
-		kinds    []*kind
-		counts   []clicks.Count
-		visitors []uint32
-		encoded  []byte
-	)
-	order, entries := j.sorted()
-	for _, p := range order {
-		c := &j.chains[p.chain]
-		day := &pb.Day{Day: c.day}
-		kinds, counts, visitors = kinds[:0], counts[:0], visitors[:0]
-		for ; len(entries) > 0 && entries[0].chain == p.chain; entries = entries[1:] {
-			k := &j.kinds[entries[0].kind]
-			if k.Device == visitor.Bot {
-				day.Bots++
-				continue
-			}
-			if day.Clicks++; k.counts == nil {
-				continue
-			}
-			if k.seen++; k.seen == 1 {
-				kinds = append(kinds, k)
-			}
-			visitors = append(visitors, entries[0].visitor)
-		}
-		for _, k := range kinds {
-			for _, count := range k.counts {
-				count.Clicks = k.seen
-				counts = append(counts, count)
-			}
-			k.seen = 0
-		}
-		encoded = clicks.AppendCounts(encoded[:0], counts)
-		day.Counts = append([]byte(nil), encoded...)
-		clicks.AddVisitors(day, visitors)
-		take(c, day)
-	}
+// reset empties the journal.
+func (j *journal) reset() {
 	j.round++
 	// Starting small again would cost a busy node more than the memory costs a quiet one, which does let go of it.
 	if len(j.entries) < cap(j.entries)/16 {

@@ -40,7 +40,7 @@ type lane struct {
 	sums     []*pb.Clicks
 	held     holding
 	sequence uint64
-	outbox   []*pb.Batch
+	outbox   [][]byte
 	busy     bool
 }
 
@@ -54,7 +54,6 @@ func newSender(cfg Config) *sender {
 }
 
 func (s *sender) close(ctx context.Context) *pb.Outbox {
-	s.flush(true)
 	defer context.AfterFunc(ctx, s.cancel)()
 	s.sending.Wait()
 	s.cancel()
@@ -71,8 +70,12 @@ func byLink(a, b *pb.Clicks) int {
 	return cmp.Or(bytes.Compare(a.Key, b.Key), cmp.Compare(a.Nonce, b.Nonce))
 }
 
-// add merges sorted sums, of one day each, into a lane.
-func (s *sender) add(l *lane, fresh []*pb.Clicks) {
+// add merges sorted sums, of one day each, into a shard's lane.
+func (s *sender) add(shard ring.Group, fresh []*pb.Clicks) {
+	if len(fresh) == 0 {
+		return
+	}
+	l := &s.lanes[shard]
 	old, merged := l.sums, make([]*pb.Clicks, 0, len(l.sums)+len(fresh))
 	for _, c := range fresh {
 		for len(old) > 0 && byLink(old[0], c) <= 0 {
@@ -110,19 +113,17 @@ func (s *sender) add(l *lane, fresh []*pb.Clicks) {
 	l.sums = slices.Concat(merged, old)
 }
 
-// flush turns sums into batches. A lane that is still sending goes on summing instead, unless this is the last flush.
-func (s *sender) flush(last bool) {
+// flush turns a lane's sums into batches. One that is still sending goes on summing instead, unless this is the last flush.
+func (s *sender) flush(shard ring.Group, last bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for shard := range s.lanes {
-		l := &s.lanes[shard]
-		if !l.busy || last {
-			s.seal(l)
-		}
-		if !l.busy && len(l.outbox) > 0 {
-			l.busy = true
-			s.sending.Go(func() { s.send(ring.Group(shard)) })
-		}
+	l := &s.lanes[shard]
+	if !l.busy || last {
+		s.seal(l)
+	}
+	if !l.busy && len(l.outbox) > 0 {
+		l.busy = true
+		s.sending.Go(func() { s.send(shard) })
 	}
 }
 
@@ -136,12 +137,13 @@ func (s *sender) seal(l *lane) {
 			size += sums[n].SizeVT()
 		}
 		l.sequence++
-		l.outbox = append(l.outbox, &pb.Batch{
+		batch := &pb.Batch{
 			// A sender of its own, so that the next start's writes do not fence off what this one could not send.
 			Format: fsm.Format, Sender: s.cfg.Node + "/clicks", Boot: s.cfg.Boot, Sequence: l.sequence, Floor: l.sequence,
 			Commands: []*pb.Command{{Op: &pb.Command_AddClicks{AddClicks: &pb.AddClicks{Clicks: sums[:n]}}}},
-		})
-		sums = sums[n:]
+		}
+		encoded, _ := batch.MarshalVT() // These messages have nothing that can be refused.
+		l.outbox, sums = append(l.outbox, encoded), sums[n:]
 	}
 }
 

@@ -39,8 +39,8 @@ type Config struct {
 	Stream    *clicklog.Stream
 	// Unsent is what the last Close returned.
 	Unsent *pb.Outbox
-	// Deliver repeats a batch until it is answered or ctx ends.
-	Deliver func(ctx context.Context, shard ring.Group, batch *pb.Batch) error
+	// Deliver repeats an encoded batch until it is answered or ctx ends.
+	Deliver func(ctx context.Context, shard ring.Group, batch []byte) error
 }
 
 // Tally is the running worker.
@@ -66,7 +66,7 @@ func (t *Tally) Close(ctx context.Context) *pb.Outbox {
 	close(t.stop)
 	t.reading.Wait()
 	t.read()
-	t.sum()
+	t.sum(true)
 	return t.sender.close(ctx)
 }
 
@@ -87,8 +87,7 @@ func (t *Tally) run() {
 		// A link costs the same to send for one click as for many. Once no new ones come, there is little to gain by waiting.
 		waiting := len(t.journal.chains)
 		if waited += minPause; waiting <= before || waited >= min(time.Duration(waiting/linksPerSecond)*time.Second, maxPause) {
-			t.sum()
-			t.sender.flush(false)
+			t.sum(false)
 			waited, waiting = 0, 0
 		}
 		before = waiting
@@ -110,8 +109,7 @@ func (t *Tally) read() {
 			lines = append(lines, line(view, e, &j.kinds[i], who))
 		}
 		if j.full() {
-			t.sum()
-			t.sender.flush(false)
+			t.sum(false)
 		}
 	})
 	if lines != nil {
@@ -133,19 +131,15 @@ func line(view *fsm.View, e *clicks.Event, k *kind, who uint64) clicklog.Line {
 	return l
 }
 
-func (t *Tally) sum() {
-	if len(t.journal.chains) == 0 {
-		return
-	}
+// sum empties the journal into the lanes, and sends what they can take. The last time, they take everything.
+func (t *Tally) sum(last bool) {
 	w := &window{at: time.Now(), shards: make([]uint64, len(t.sender.lanes))}
-	sums := make([][]*pb.Clicks, len(w.shards))
-	t.journal.sum(func(c *chain, day *pb.Day) {
-		shard := ring.SlotOf(c.key()).Shard(uint32(len(w.shards)))
-		w.add(shard, c, day)
-		sums[shard] = append(sums[shard], &pb.Clicks{Key: c.key(), Nonce: c.nonce, Owner: c.owner, Days: []*pb.Day{day}})
-	})
-	for shard := range sums {
-		t.sender.add(&t.sender.lanes[shard], sums[shard])
+	for shard, sums := range t.journal.sums(w) {
+		t.sender.add(shard, sums)
+		t.sender.flush(shard, last)
 	}
-	t.hot.add(w)
+	if len(t.journal.chains) > 0 {
+		t.hot.add(w)
+		t.journal.reset()
+	}
 }

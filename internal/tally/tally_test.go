@@ -17,19 +17,23 @@ import (
 // stuck returns a tally whose batches are never answered, and which the test drives itself.
 func stuck() *Tally {
 	view := &fsm.View{Cluster: &pb.Cluster{Shards: 1}, VisitorKey: auth.NewVisitorKey(nil)}
-	cfg := Config{Buffer: clicks.NewBuffer(), View: func() *fsm.View { return view }, Deliver: func(ctx context.Context, _ ring.Group, _ *pb.Batch) error {
+	cfg := Config{Buffer: clicks.NewBuffer(), View: func() *fsm.View { return view }, Deliver: func(ctx context.Context, _ ring.Group, _ []byte) error {
 		<-ctx.Done()
 		return ctx.Err()
 	}}
 	return &Tally{cfg: cfg, journal: newJournal(), sender: newSender(cfg), stop: make(chan struct{})}
 }
 
-func unsent(t *Tally) (sum *pb.Day, size int) {
+func unsent(t *testing.T, tally *Tally) (sum *pb.Day, size int) {
 	ended, cancel := context.WithCancel(context.Background())
 	cancel()
-	sum, outbox := &pb.Day{}, t.Close(ended)
+	sum, outbox := &pb.Day{}, tally.Close(ended)
 	for _, p := range outbox.Parcels {
-		for _, c := range p.Batch.Commands[0].GetAddClicks().Clicks {
+		var batch pb.Batch
+		if err := batch.UnmarshalVT(p.Batch); err != nil {
+			t.Fatal(err)
+		}
+		for _, c := range batch.Commands[0].GetAddClicks().Clicks {
 			clicks.Merge(sum, c.Days[0])
 		}
 	}
@@ -54,7 +58,7 @@ func TestAMillionReferrersAndAgentsStayBounded(t *testing.T) {
 			most = max(most, m.HeapAlloc)
 		}
 	}
-	sum, size := unsent(tally)
+	sum, size := unsent(t, tally)
 	referrers := clicks.Breakdown(sum, clicks.Referrer)
 	if visitors := clicks.Visitors(sum); sum.Clicks != n || len(referrers) != 101 || referrers[clicks.Other] != n-100 || visitors < n*0.97 || size > 50<<10 || most > 64<<20 {
 		t.Errorf("%d clicks by %d visitors from %d referrers, in %d bytes, and %d MB of memory", sum.Clicks, visitors, len(referrers), size, most>>20)
@@ -65,9 +69,9 @@ func TestWithoutAQuorumDetailGoesBeforeTotals(t *testing.T) {
 	tally := stuck()
 	const links = 2 * maxDetail / (16 << 10)
 	for i := range links {
-		tally.sender.add(&tally.sender.lanes[0], []*pb.Clicks{{Nonce: uint32(links - i), Days: []*pb.Day{{Day: 1, Clicks: 3, Sketch: make([]byte, 16<<10)}}}})
+		tally.sender.add(0, []*pb.Clicks{{Nonce: uint32(links - i), Days: []*pb.Day{{Day: 1, Clicks: 3, Sketch: make([]byte, 16<<10)}}}})
 	}
-	if sum, size := unsent(tally); sum.Clicks != 3*links || size > maxDetail+1<<20 || tally.cfg.Buffer.Bare.Load() < links || tally.cfg.Buffer.Dropped.Load() > 0 {
+	if sum, size := unsent(t, tally); sum.Clicks != 3*links || size > maxDetail+1<<20 || tally.cfg.Buffer.Bare.Load() < links || tally.cfg.Buffer.Dropped.Load() > 0 {
 		t.Errorf("%d clicks in %d bytes, %d of them bare", sum.Clicks, size, tally.cfg.Buffer.Bare.Load())
 	}
 }
