@@ -31,8 +31,6 @@ const (
 	timeout = time.Second
 	// maxEntries is all that a distant follower gets for each round trip, without a pipeline.
 	maxEntries = 256
-	// cachedEntries spares the disk the reads of entries that were just written.
-	cachedEntries = 64
 )
 
 // ErrNotLeader means that the request must go to another node. A proposal may still take effect.
@@ -102,7 +100,7 @@ func (g *Group) start() error {
 	cfg.SnapshotInterval, cfg.SnapshotThreshold = 24*time.Hour, 1<<62
 
 	r := &instance{log: &overlapped{Store: g.store, group: g}}
-	cache, err := raft.NewLogCache(cachedEntries, r.log)
+	cache, err := newRecent(r.log)
 	if err != nil {
 		return err
 	}
