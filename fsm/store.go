@@ -104,8 +104,9 @@ func Open(dir string, env storage.Env) (*Store, error) {
 		env.FS = vfs.Default
 	}
 	s := &Store{env: env, incoming: env.FS.PathJoin(dir, "incoming"), opts: &pebble.Options{
-		CacheSize:    128 << 20,
-		MemTableSize: 32 << 20,
+		// The memtables, two or three, come out of the cache. The rest has room for the indexes and filters of ten million links.
+		CacheSize:    96 << 20,
+		MemTableSize: 16 << 20,
 		// Each merge out of the first level rewrites all of the next, since keys are spread evenly. Waiting for more halves the work.
 		L0CompactionThreshold: 16,
 		LBaseMaxBytes:         256 << 20,

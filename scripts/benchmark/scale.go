@@ -77,6 +77,8 @@ func (b *bench) footprint(s *stock, links []pair) {
 		})
 	}), target{most: 3})
 	s.Settle()
+	// A shard builds its Bloom filter at its first write, and a node in use has that in memory too.
+	b.seed(s.Cluster, 1000, nil)
 	b.awaitQuiet(n.PID())
 
 	// Other paths for each round, so that none is in the cache from the round before.
