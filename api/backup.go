@@ -19,18 +19,18 @@ func (r rest) backupRoutes() {
 		bulk(describe("restore-frame", "Restore one frame of a backup; the last, with the control state, ends the restore")), r.restoreFrame)
 }
 
-func (s *Server) getBackup(ctx context.Context, in *struct {
-	Stale bool `query:"stale" doc:"Where a group has no leader, take its freshest surviving copy."`
-}) (*huma.StreamResponse, error) {
-	b, err := s.node.BeginBackup(ctx, in.Stale)
+func (s *Server) getBackup(ctx context.Context, in *wire.BackupOptions) (*huma.StreamResponse, error) {
+	b, err := s.node.BeginBackup(ctx, *in)
 	if err != nil {
 		return nil, err
 	}
 	e := exchangeOf(ctx)
 	return &huma.StreamResponse{Body: func(huma.Context) {
 		e.SetHeader("Content-Type", "application/octet-stream")
-		if len(b.Unconfirmed) > 0 {
-			e.SetHeader(wire.HeaderUnconfirmed, strings.Join(b.Unconfirmed, ", "))
+		for header, groups := range map[string][]string{wire.HeaderUnconfirmed: b.Unconfirmed, wire.HeaderLeftOut: b.LeftOut} {
+			if len(groups) > 0 {
+				e.SetHeader(header, strings.Join(groups, ", "))
+			}
 		}
 		s.stream(e, func(ctx context.Context, w io.Writer) error { return b.Stream(ctx, w) })
 	}}, nil

@@ -90,7 +90,7 @@ func (s *Server) recoverAdmin(ctx context.Context, in *body[wire.Recovery]) (_ *
 		hash, err = hex.DecodeString(claims.Subject)
 	}
 	if err != nil || len(hash) != len(auth.KeyHash{}) {
-		return nil, problem(http.StatusUnauthorized, "proof: this was not made with the cluster's secret, or the two clocks are minutes apart")
+		return nil, problem(http.StatusUnauthorized, "the proof was not made with the cluster's secret, or the two clocks are minutes apart; give the secret that the nodes run with, which a first node keeps in DIR/secret")
 	}
 	key := &pb.Key{Hash: hash, User: auth.FirstAdmin, Name: "recovered", CreatedAt: time.Now().UnixMilli()}
 	if err := s.node.Change(ctx, &pb.Command{Op: &pb.Command_Recover{Recover: key}}); err != nil {

@@ -18,7 +18,7 @@ func (r rest) listRoutes() {
 
 // Filtering picks links.
 type Filtering struct {
-	Text   string `query:"q" maxLength:"1000" doc:"Text in the code, destination, title or tags, in any letter case."`
+	Text   string `query:"q" maxLength:"1000" doc:"Text in the code, destination, title or tags, in any letter case; or a whole short URL."`
 	Tag    string `query:"tag"`
 	URL    string `query:"long_url" doc:"The whole destination."`
 	Owner  string `query:"owner" doc:"Only an admin may name another."`
@@ -27,6 +27,7 @@ type Filtering struct {
 
 func (f Filtering) filter(e *exchange) (_ *pb.Filter, err error) {
 	filter := &pb.Filter{Tag: strings.TrimSpace(f.Tag), Url: strings.TrimSpace(f.URL), Text: string(link.AppendFolded(nil, norm.NFC.Bytes([]byte(f.Text))))}
+	filter.TextKey, _ = (&walk{exchange: e}).ownLink(strings.TrimSpace(f.Text))
 	if filter.Owner, err = e.whose(f.Owner); err == nil && f.Domain != "" {
 		filter.Domain = new("")
 		*filter.Domain, err = e.domain(f.Domain)

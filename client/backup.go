@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"strconv"
 
 	"golang.org/x/sync/errgroup"
 
@@ -41,18 +40,23 @@ func (c *Client) download(ctx context.Context, path string) (resp *http.Response
 	return resp, err
 }
 
-// Backup writes a backup of the whole cluster to w. With stale, groups that have
-// no leader are taken from their freshest survivor, and it returns their names.
-func (c *Client) Backup(ctx context.Context, w io.Writer, stale bool) (unconfirmed string, err error) {
-	resp, err := c.download(ctx, "/api/v1/backup?stale="+strconv.FormatBool(stale))
+// BackupGaps names the groups that a backup has from a survivor and not from a leader, and those that it lacks.
+type BackupGaps struct {
+	Unconfirmed string `json:"unconfirmed,omitempty"`
+	LeftOut     string `json:"left_out,omitempty"`
+}
+
+// Backup writes a backup of the whole cluster to w. It has gaps only if the options allow them.
+func (c *Client) Backup(ctx context.Context, w io.Writer, o BackupOptions) (BackupGaps, error) {
+	resp, err := c.download(ctx, fmt.Sprintf("/api/v1/backup?stale=%t&partial=%t", o.Stale, o.Partial))
 	if err != nil {
-		return "", err
+		return BackupGaps{}, err
 	}
 	defer resp.Body.Close()
 	if _, err := io.Copy(w, resp.Body); err != nil {
-		return "", fmt.Errorf("the backup was cut short: %w", err)
+		return BackupGaps{}, fmt.Errorf("the backup was cut short: %w", err)
 	}
-	return resp.Header.Get(wire.HeaderUnconfirmed), nil
+	return BackupGaps{resp.Header.Get(wire.HeaderUnconfirmed), resp.Header.Get(wire.HeaderLeftOut)}, nil
 }
 
 // BackupSummary describes a backup that is whole.

@@ -193,6 +193,8 @@ func unreachable(base string, err error) error {
 	switch {
 	case errors.As(err, new(tls.RecordHeaderError)), errors.Is(err, http.ErrSchemeMismatch):
 		return fmt.Errorf("%s does not speak HTTPS; write http://, or give the node --tls-cert", base)
+	case errors.As(err, new(*tls.CertificateVerificationError)):
+		return fmt.Errorf("%s is not trusted (%w); use a name that is in its certificate, and if your own authority signed that, set SSL_CERT_FILE to the authority's PEM file", base, err)
 	case errors.Is(err, fasthttp.ErrConnectionClosed):
 		return fmt.Errorf("%s closed the connection without an answer; is a node running there, is that its --listen port, and does it need https://?", base)
 	}

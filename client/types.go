@@ -46,8 +46,9 @@ type (
 	Status  = wire.Status
 	Removal = wire.Removal
 	// Verification is a group's replicas, compared.
-	Verification = wire.Verification
-	Setting      = wire.Setting
+	Verification  = wire.Verification
+	Setting       = wire.Setting
+	BackupOptions = wire.BackupOptions
 )
 
 // Set returns a field with a value.

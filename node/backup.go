@@ -11,6 +11,7 @@ import (
 	"hopring/internal/pb"
 	"hopring/internal/peer"
 	"hopring/internal/route"
+	"hopring/internal/wire"
 	"hopring/ring"
 )
 
@@ -21,10 +22,12 @@ const (
 	exportStall = 2 * time.Minute
 )
 
-// Backup is a backup that is known to have a source for every shard.
+// Backup is a backup whose sources have been found.
 type Backup struct {
 	// Unconfirmed lists the groups that are taken from a survivor, without a leader's word that it has everything.
 	Unconfirmed []string
+	// LeftOut lists the shards that have no survivor.
+	LeftOut []string
 
 	node    *Node
 	sources []source
@@ -33,32 +36,41 @@ type Backup struct {
 
 // source is where a shard is read, and the index that it must have reached.
 type source struct {
+	shard ring.Group
 	node  string
 	index uint64
 }
 
 // BeginBackup finds a source for each shard. It covers every write acknowledged before the call,
-// unless stale lets the freshest survivor stand in for a leader.
-func (n *Node) BeginBackup(ctx context.Context, stale bool) (*Backup, error) {
+// unless the options let the freshest survivor stand in for a leader.
+func (n *Node) BeginBackup(ctx context.Context, o wire.BackupOptions) (*Backup, error) {
 	if _, err := n.linkView(); err != nil {
 		return nil, err
 	}
-	b := &Backup{node: n, stale: stale}
-	for _, g := range n.facts(ctx).Groups() {
-		if stale && g.Leader == "" {
-			if g.Freshest == "" {
-				return nil, Refusal(fmt.Sprintf("no running node has a copy of %s; start one that held it", ring.Name(g.ID)))
+	b := &Backup{node: n, stale: o.Stale || o.Partial}
+	facts := n.facts(ctx)
+	for _, g := range facts.Groups() {
+		from := source{g.ID, g.Freshest, 0}
+		switch {
+		// A leader that has just lost its voters has not stepped down yet.
+		case !b.stale || g.Leader != "" && facts.HasQuorum(g.Members.Voters):
+			limited, cancel := context.WithTimeout(ctx, route.Patience)
+			barrier, err := n.router.Barrier(limited, g.ID)
+			if cancel(); err != nil {
+				return nil, fmt.Errorf("%w; if they are gone for good, use --stale", err)
 			}
-			b.sources, b.Unconfirmed = append(b.sources, source{g.Freshest, 0}), append(b.Unconfirmed, ring.Name(g.ID))
+			from.node, from.index = barrier.Leader, barrier.Index
+		case g.Freshest != "":
+			b.Unconfirmed = append(b.Unconfirmed, ring.Name(g.ID))
+		case o.Partial:
+			b.LeftOut = append(b.LeftOut, ring.Name(g.ID))
 			continue
+		default:
+			return nil, Refusal(fmt.Sprintf("no running node has a copy of %s; start one that held it, or leave its links out with --partial", ring.Name(g.ID)))
 		}
-		limited, cancel := context.WithTimeout(ctx, route.Patience)
-		barrier, err := n.router.Barrier(limited, g.ID)
-		cancel()
-		if err != nil {
-			return nil, fmt.Errorf("%w; if they are gone for good, use --stale", err)
+		if g.ID != ring.Control {
+			b.sources = append(b.sources, from)
 		}
-		b.sources = append(b.sources, source{barrier.Leader, barrier.Index})
 	}
 	return b, nil
 }
@@ -70,8 +82,8 @@ func (b *Backup) Stream(ctx context.Context, out io.Writer) error {
 		return err
 	}
 	n := b.node
-	for shard, from := range b.sources[:len(b.sources)-1] {
-		request := &pb.ExportRequest{Shard: ring.Group(shard), MinIndex: from.index}
+	for _, from := range b.sources {
+		request := &pb.ExportRequest{Shard: from.shard, MinIndex: from.index}
 		// This node's own copy spares the network, which between zones is the slow part.
 		if _, err := n.replicaAt(ctx, request.Shard, from.index); from.node == n.id || from.index > 0 && err == nil {
 			from.node = n.id

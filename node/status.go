@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"hopring/internal/clock"
 	"hopring/internal/health"
 	"hopring/internal/pb"
 	"hopring/internal/peer"
@@ -17,7 +18,15 @@ import (
 const statusLimit = time.Second
 
 // Status describes the cluster, with or without a quorum.
-func (n *Node) Status(ctx context.Context) *wire.Status { return n.freshFacts(ctx).Status() }
+func (n *Node) Status(ctx context.Context) *wire.Status {
+	for looks := 1; ; looks++ {
+		f := n.freshFacts(ctx)
+		// With every node answering, a stop is most likely a leader handing over, which is no outage.
+		if s := f.Status(); s.Writable || len(f.Down) > 0 || looks == 3 || !clock.Sleep(ctx, statusLimit/4) {
+			return s
+		}
+	}
+}
 
 // freshFacts is facts with the latest members, if the control group can say in time.
 func (n *Node) freshFacts(ctx context.Context) *health.Facts {

@@ -3,6 +3,7 @@ package test
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"maps"
 	"net/http"
 	"os"
@@ -13,7 +14,9 @@ import (
 	"testing"
 
 	"hopring/client"
+	"hopring/internal/link"
 	"hopring/internal/wire"
+	"hopring/ring"
 )
 
 func TestBackupRestoresIntoAnotherShape(t *testing.T) {
@@ -125,4 +128,29 @@ func TestStaleBackupFromASurvivor(t *testing.T) {
 	for _, n := range fresh.Nodes {
 		must(t, redirects(n, links))
 	}
+}
+
+func TestPartialBackupSavesTheShardsThatSurvive(t *testing.T) {
+	// Zone a's two nodes share its copy of the shards.
+	c := newCluster(t).Found("a", "b", "c", "a")
+	survivor, file := c.Nodes[3], filepath.Join(t.TempDir(), "backup")
+	links := admin(t, c, c.Nodes[0]).seed(300, 0)
+	survivor.Stop(t)
+	survivor.Start().Await("ready")
+	status, held := c.Settle(), map[string]string{}
+	for code, url := range links {
+		if slices.Contains(status.Shards[ring.SlotOf(link.Key("", code)).Shard(8)].Voters, survivor.Name) {
+			held[code] = url
+		}
+	}
+	for _, n := range c.Nodes[:3] {
+		n.Kill()
+	}
+	fails(t, c.Run("backup", file, "--stale"), 1, "no running node has a copy", "--partial")
+	if o := c.Run("backup", file, "--partial"); o.Code != 0 || !strings.Contains(o.Err, "left out: shard") || len(held) == 0 || !strings.Contains(o.Out, fmt.Sprint("Wrote ", len(held), " links")) {
+		t.Fatalf("it holds %d links, and: %+v", len(held), o)
+	}
+	fresh := newCluster(t).Found("")
+	fresh.Must("restore", file)
+	must(t, redirects(fresh.Nodes[0], held))
 }

@@ -179,6 +179,7 @@ func TestHTTPSFollowsItsFiles(t *testing.T) {
 	})
 	writeCertificate(t, dir, 2)
 	rig.Eventually(t, "it serves the new certificate", serves(2))
+	fails(t, c.Run("status", "--url", "https://"+n.HTTP), 1, "is not trusted", "SSL_CERT_FILE")
 	if runtime.GOOS == "linux" { // Elsewhere Go does not read SSL_CERT_FILE.
 		o := c.RunWith(append(c.Env(), "SSL_CERT_FILE="+filepath.Join(dir, "cert")), "", "links", "create", "https://example.com", "--url", "https://"+n.HTTP)
 		if !strings.HasPrefix(o.Out, "https://"+n.HTTP+"/") {

@@ -81,6 +81,7 @@ func TestFilters(t *testing.T) {
 		{one, "tag=x", "[a]"}, {root, "tag=x", "[b a]"}, {root, "tag=z", "[c]"}, {root, "tag=none", "[]"},
 		{two, "long_url=" + to, "[b]"}, {root, "long_url=" + to, "[b a]"}, {root, "long_url=" + to + "&tag=Yonder", "[b]"},
 		{root, "q=/nEEDLE", "[c]"}, {root, "q=STRA%C3%9FE", "[a]"}, {root, "q=yonder", "[b]"}, {one, "q=yonder", "[]"},
+		{root, "q=" + c.Nodes[0].URL() + "/A", "[a]"}, {two, "q=" + c.Nodes[0].URL() + "/a", "[]"}, {root, "q=https://example.org/a", "[]"},
 	} {
 		if got := fmt.Sprint(codes(list(tc.who, tc.query))); got != tc.want {
 			t.Errorf("%q: got %.100s, want %s", tc.query, got, tc.want)

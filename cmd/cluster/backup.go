@@ -14,30 +14,31 @@ import (
 )
 
 func backupCommand() *cobra.Command {
-	var stale bool
+	var options client.BackupOptions
 	command := clientCommand(&cobra.Command{Use: "backup FILE", Short: "Write the whole cluster to one file, while it serves", Args: cobra.ExactArgs(1)},
 		func(ctx context.Context, r *remote, args []string) error {
-			summary, err := writeBackup(ctx, r, args[0], stale)
+			summary, err := writeBackup(ctx, r, args[0], options)
 			if err != nil {
 				return err
 			}
 			return r.print(summary, func() { fmt.Printf("Wrote %d links to %s (%d bytes).\n", summary.Links, args[0], summary.Bytes) })
 		})
-	command.Flags().BoolVar(&stale, "stale", false, "when the quorum is gone for good: take each shard's freshest surviving copy")
+	command.Flags().BoolVar(&options.Stale, "stale", false, "when the quorum is gone for good: take each shard's freshest surviving copy")
+	command.Flags().BoolVar(&options.Partial, "partial", false, "like --stale, and leave out the shards that have no surviving copy")
 	return command
 }
 
 // written is a backup that has just been taken.
 type written struct {
 	client.BackupSummary
-	Unconfirmed string `json:"unconfirmed,omitempty"`
+	client.BackupGaps
 }
 
 // writeBackup replaces the file only with a backup that it has checked.
-func writeBackup(ctx context.Context, r *remote, path string, stale bool) (summary written, err error) {
+func writeBackup(ctx context.Context, r *remote, path string, options client.BackupOptions) (summary written, err error) {
 	err = replaceFile(path, func(file *os.File) (err error) {
 		bar := newBar("backing up", -1, progressbar.OptionShowBytes(true), progressbar.OptionShowCount())
-		summary.Unconfirmed, err = r.Backup(ctx, io.MultiWriter(file, bar), stale)
+		summary.BackupGaps, err = r.Backup(ctx, io.MultiWriter(file, bar), options)
 		if _ = bar.Finish(); err == nil {
 			summary.BackupSummary, err = checkBackup(file)
 		}
@@ -45,6 +46,9 @@ func writeBackup(ctx context.Context, r *remote, path string, stale bool) (summa
 	})
 	if err == nil && summary.Unconfirmed != "" {
 		say("These had no leader, so their last writes may be missing: %s.", summary.Unconfirmed)
+	}
+	if err == nil && summary.LeftOut != "" {
+		say("No running node has these, so their links are left out: %s.", summary.LeftOut)
 	}
 	return summary, err
 }

@@ -84,7 +84,8 @@ func (f *Facts) Alive(node string) bool {
 
 func (f *Facts) down(ids []string) []string { return slices.DeleteFunc(slices.Clone(ids), f.Alive) }
 
-func (f *Facts) hasQuorum(voters []string) bool {
+// HasQuorum reports whether a majority of some voters is alive.
+func (f *Facts) HasQuorum(voters []string) bool {
 	return len(voters)-len(f.down(voters)) >= ring.Quorum(len(voters))
 }
 

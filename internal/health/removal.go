@@ -40,10 +40,10 @@ func (f *Facts) Removal(leaver *pb.Member, force bool) (*wire.Removal, error) {
 func (f *Facts) canReach(g Group, want *pb.Replicas) error {
 	lost := func(ids []string) string { return strings.Join(f.names(f.down(ids)), " or ") }
 	name := ring.Name(g.ID)
-	if !f.hasQuorum(g.Members.Voters) {
+	if !f.HasQuorum(g.Members.Voters) {
 		return fmt.Errorf("%s has no quorum; bring %s back first, or if that cannot be done, run `hopring backup --stale` and restore into a new cluster", name, lost(g.Members.Voters))
 	}
-	if !f.hasQuorum(want.Voters) {
+	if !f.HasQuorum(want.Voters) {
 		return fmt.Errorf("%s would lose its quorum; bring %s back first, or add a node", name, lost(want.Voters))
 	}
 	for _, id := range want.Voters {

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"hopring/internal/pb"
 	"hopring/internal/wire"
 	"hopring/ring"
 )
@@ -50,10 +51,14 @@ func (f *Facts) summary(s *wire.Status, groups []Group) []string {
 func (f *Facts) outlook(s *wire.Status, groups []Group) string {
 	if !s.Writable {
 		stopped := slices.DeleteFunc(slices.Clone(groups), func(g Group) bool { return f.tolerance(g).Nodes >= 0 })
-		if !slices.ContainsFunc(stopped, func(g Group) bool { return !f.hasQuorum(g.Members.Voters) || g.Leader == "" }) {
-			return fmt.Sprintf("Writes have stopped in %s until enough voters have room on disk and have caught up. Redirects go on.", describe(stopped))
+		if !slices.ContainsFunc(stopped, func(g Group) bool { return !f.HasQuorum(g.Members.Voters) || g.Leader == "" }) {
+			until := "have caught up"
+			if slices.ContainsFunc(f.Cluster.Members, func(m *pb.Member) bool { return f.Reports[m.Id].GetDiskFull() }) {
+				until = "have room on disk and " + until
+			}
+			return fmt.Sprintf("Writes have stopped in %s until enough voters %s. Redirects go on.", describe(stopped), until)
 		}
-		if !slices.ContainsFunc(stopped, func(g Group) bool { return !f.hasQuorum(g.Members.Voters) }) {
+		if !slices.ContainsFunc(stopped, func(g Group) bool { return !f.HasQuorum(g.Members.Voters) }) {
 			return fmt.Sprintf("Writes are waiting for an election in %s. Redirects go on.", describe(stopped))
 		}
 		return fmt.Sprintf("Writes have stopped in %s: more than half of each group's voters must be running. Redirects go on. "+
@@ -63,7 +68,16 @@ func (f *Facts) outlook(s *wire.Status, groups []Group) string {
 		return fmt.Sprintf("The cluster can take any %s or any %s now.", plural(s.Tolerates.Nodes, "node failure"), plural(s.Tolerates.Zones, "zone failure"))
 	}
 	if s.Tolerates.Nodes > 0 {
-		return fmt.Sprintf("The cluster can take any %s now, but not the loss of a zone: that needs running nodes in three zones.", plural(s.Tolerates.Nodes, "node failure"))
+		zones, why := map[string]bool{}, ": that needs running nodes in three zones"
+		for _, n := range s.Nodes {
+			if n.State == wire.Alive && !n.ReadOnly {
+				zones[n.Zone] = true
+			}
+		}
+		if len(zones) >= 3 {
+			why = " until its votes have moved"
+		}
+		return fmt.Sprintf("The cluster can take any %s now, but not the loss of a zone%s.", plural(s.Tolerates.Nodes, "node failure"), why)
 	}
 	var weak []Group
 	var needed []string
@@ -73,7 +87,7 @@ func (f *Facts) outlook(s *wire.Status, groups []Group) string {
 			needed = append(needed, slices.DeleteFunc(slices.Clone(g.Members.Voters), func(id string) bool { return !f.up(g, id) })...)
 		}
 	}
-	return fmt.Sprintf("The cluster can take 0 node failures and 0 zone failures now: losing %s stops writes to %s.",
+	return fmt.Sprintf("The cluster can take 0 node failures and 0 zone failures now: losing %s stops some or all writes. No voter is to spare in %s.",
 		strings.Join(slices.Compact(f.names(needed)), " or "), describe(weak))
 }
 

@@ -59,7 +59,7 @@ func Passes(f *pb.Filter, domain string, l *pb.Link) bool {
 	case f.Owner != "" && f.Owner != l.Owner, f.Url != "" && f.Url != l.Url,
 		f.Tag != "" && !slices.Contains(l.Tags, f.Tag), f.Domain != nil && *f.Domain != domain:
 		return false
-	case f.Text == "":
+	case f.Text == "", f.TextKey != nil && bytes.Equal(f.TextKey, Key(domain, l.Code)):
 		return true
 	}
 	var text []byte

@@ -675,8 +675,10 @@ type Filter struct {
 	Tag   string                 `protobuf:"bytes,2,opt,name=tag,proto3" json:"tag,omitempty"`
 	Url   string                 `protobuf:"bytes,3,opt,name=url,proto3" json:"url,omitempty"`
 	// Case-folded.
-	Text          string  `protobuf:"bytes,4,opt,name=text,proto3" json:"text,omitempty"`
-	Domain        *string `protobuf:"bytes,5,opt,name=domain,proto3,oneof" json:"domain,omitempty"`
+	Text   string  `protobuf:"bytes,4,opt,name=text,proto3" json:"text,omitempty"`
+	Domain *string `protobuf:"bytes,5,opt,name=domain,proto3,oneof" json:"domain,omitempty"`
+	// If the text is a short URL, the key that it leads to. A link under it has the text.
+	TextKey       []byte `protobuf:"bytes,6,opt,name=text_key,json=textKey,proto3" json:"text_key,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -744,6 +746,13 @@ func (x *Filter) GetDomain() string {
 		return *x.Domain
 	}
 	return ""
+}
+
+func (x *Filter) GetTextKey() []byte {
+	if x != nil {
+		return x.TextKey
+	}
+	return nil
 }
 
 // Bucket is every link under one key: one domain and one case-folded code.
@@ -972,13 +981,14 @@ const file_link_proto_rawDesc = "" +
 	"\x06before\x18\x05 \x01(\v2\r.hopring.LinkR\x06before\x12#\n" +
 	"\x05after\x18\x06 \x01(\v2\r.hopring.LinkR\x05after\"4\n" +
 	"\aHistory\x12)\n" +
-	"\achanges\x18\x01 \x03(\v2\x0f.hopring.ChangeR\achanges\"~\n" +
+	"\achanges\x18\x01 \x03(\v2\x0f.hopring.ChangeR\achanges\"\x99\x01\n" +
 	"\x06Filter\x12\x14\n" +
 	"\x05owner\x18\x01 \x01(\tR\x05owner\x12\x10\n" +
 	"\x03tag\x18\x02 \x01(\tR\x03tag\x12\x10\n" +
 	"\x03url\x18\x03 \x01(\tR\x03url\x12\x12\n" +
 	"\x04text\x18\x04 \x01(\tR\x04text\x12\x1b\n" +
-	"\x06domain\x18\x05 \x01(\tH\x00R\x06domain\x88\x01\x01B\t\n" +
+	"\x06domain\x18\x05 \x01(\tH\x00R\x06domain\x88\x01\x01\x12\x19\n" +
+	"\btext_key\x18\x06 \x01(\fR\atextKeyB\t\n" +
 	"\a_domain\"-\n" +
 	"\x06Bucket\x12#\n" +
 	"\x05links\x18\x01 \x03(\v2\r.hopring.LinkR\x05links\"g\n" +

@@ -212,6 +212,11 @@ func (m *Filter) CloneVT() *Filter {
 		tmpVal := *rhs
 		r.Domain = &tmpVal
 	}
+	if rhs := m.TextKey; rhs != nil {
+		tmpBytes := make([]byte, len(rhs))
+		copy(tmpBytes, rhs)
+		r.TextKey = tmpBytes
+	}
 	if len(m.unknownFields) > 0 {
 		r.unknownFields = make([]byte, len(m.unknownFields))
 		copy(r.unknownFields, m.unknownFields)
@@ -598,6 +603,9 @@ func (this *Filter) EqualVT(that *Filter) bool {
 		return false
 	}
 	if p, q := this.Domain, that.Domain; (p == nil && q != nil) || (p != nil && (q == nil || *p != *q)) {
+		return false
+	}
+	if string(this.TextKey) != string(that.TextKey) {
 		return false
 	}
 	return string(this.unknownFields) == string(that.unknownFields)
@@ -1278,6 +1286,13 @@ func (m *Filter) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
 		i -= len(m.unknownFields)
 		copy(dAtA[i:], m.unknownFields)
 	}
+	if len(m.TextKey) > 0 {
+		i -= len(m.TextKey)
+		copy(dAtA[i:], m.TextKey)
+		i = protohelpers.EncodeVarint(dAtA, i, uint64(len(m.TextKey)))
+		i--
+		dAtA[i] = 0x32
+	}
 	if m.Domain != nil {
 		i -= len(*m.Domain)
 		copy(dAtA[i:], *m.Domain)
@@ -1742,6 +1757,10 @@ func (m *Filter) SizeVT() (n int) {
 	}
 	if m.Domain != nil {
 		l = len(*m.Domain)
+		n += 1 + l + protohelpers.SizeOfVarint(uint64(l))
+	}
+	l = len(m.TextKey)
+	if l > 0 {
 		n += 1 + l + protohelpers.SizeOfVarint(uint64(l))
 	}
 	n += len(m.unknownFields)
@@ -3439,6 +3458,40 @@ func (m *Filter) UnmarshalVT(dAtA []byte) error {
 			}
 			s := string(dAtA[iNdEx:postIndex])
 			m.Domain = &s
+			iNdEx = postIndex
+		case 6:
+			if wireType != 2 {
+				return fmt.Errorf("proto: wrong wireType = %d for field TextKey", wireType)
+			}
+			var byteLen int
+			for shift := uint(0); ; shift += 7 {
+				if shift >= 64 {
+					return protohelpers.ErrIntOverflow
+				}
+				if iNdEx >= l {
+					return io.ErrUnexpectedEOF
+				}
+				b := dAtA[iNdEx]
+				iNdEx++
+				byteLen |= int(b&0x7F) << shift
+				if b < 0x80 {
+					break
+				}
+			}
+			if byteLen < 0 {
+				return protohelpers.ErrInvalidLength
+			}
+			postIndex := iNdEx + byteLen
+			if postIndex < 0 {
+				return protohelpers.ErrInvalidLength
+			}
+			if postIndex > l {
+				return io.ErrUnexpectedEOF
+			}
+			m.TextKey = append(m.TextKey[:0], dAtA[iNdEx:postIndex]...)
+			if m.TextKey == nil {
+				m.TextKey = []byte{}
+			}
 			iNdEx = postIndex
 		default:
 			iNdEx = preIndex

@@ -64,7 +64,7 @@ var All = []Setting{
 		into(parseRate, func(v *Values) *Rate { return &v.Signups })},
 	{"rate_limit.writes", "1200/m", "Writes by one user who is not an admin, on each node. Each link of a batch counts.",
 		into(parseRate, func(v *Values) *Rate { return &v.Writes })},
-	{"repair_after", "10m", "How long a node is down before its replicas are rebuilt on others, or never.",
+	{"repair_after", "10m", "How long a node is down before its replicas are rebuilt on others, or never. It counts from when the node is found dead, which takes some seconds.",
 		into(ParseDuration, func(v *Values) *time.Duration { return &v.RepairAfter })},
 	{"schemes", DefaultSchemes, "The schemes that a destination may have.",
 		into(parseSchemes, func(v *Values) *[]string { return &v.Schemes })},

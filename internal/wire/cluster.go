@@ -121,5 +121,14 @@ type Restore struct {
 	Done     bool   `json:"done,omitempty" readOnly:"true" doc:"This backup has been restored already."`
 }
 
-// HeaderUnconfirmed lists the groups of a backup that had no leader.
-const HeaderUnconfirmed = "Hopring-Unconfirmed"
+// BackupOptions are for a cluster that has lost nodes for good.
+type BackupOptions struct {
+	Stale   bool `query:"stale" doc:"Where a group has no leader, take its freshest surviving copy."`
+	Partial bool `query:"partial" doc:"Like stale, and leave out the shards that have no surviving copy."`
+}
+
+// These list the groups of a backup that had no leader, and the shards that it leaves out.
+const (
+	HeaderUnconfirmed = "Hopring-Unconfirmed"
+	HeaderLeftOut     = "Hopring-Left-Out"
+)

@@ -1944,6 +1944,8 @@ export interface operations {
             query?: {
                 /** @description Where a group has no leader, take its freshest surviving copy. */
                 stale?: boolean;
+                /** @description Like stale, and leave out the shards that have no surviving copy. */
+                partial?: boolean;
             };
             header?: never;
             path?: never;
@@ -2293,7 +2295,7 @@ export interface operations {
         parameters: {
             query?: {
                 format?: "jsonl" | "csv";
-                /** @description Text in the code, destination, title or tags, in any letter case. */
+                /** @description Text in the code, destination, title or tags, in any letter case; or a whole short URL. */
                 q?: string;
                 tag?: string;
                 /** @description The whole destination. */
@@ -2835,7 +2837,7 @@ export interface operations {
                 limit?: number;
                 /** @description The next_cursor of the page before. */
                 cursor?: string;
-                /** @description Text in the code, destination, title or tags, in any letter case. */
+                /** @description Text in the code, destination, title or tags, in any letter case; or a whole short URL. */
                 q?: string;
                 tag?: string;
                 /** @description The whole destination. */
