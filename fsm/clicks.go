@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"hopring/internal/pb"
+	"hopring/internal/polite"
 )
 
 // addClicks credits the links that still exist. The clicks are sorted, so
@@ -12,7 +13,11 @@ func addClicks(t *txn, a *pb.AddClicks) *pb.Result {
 	tallies, erased := t.cursor(rowClicks), t.cursor(rowErased)
 	defer tallies.close()
 	defer erased.close()
+	// Every shard gets its clicks at once. The shard's writers wait the longer for this, but visitors come first.
+	pace := polite.InTurns()
+	defer pace.End()
 	for _, c := range a.Clicks {
+		pace.Step()
 		id := clicksKey(c.Key, c.Nonce)
 		value, counted := tallies.seek(id)
 		// A tally goes when its link does. A link with none was there when it was clicked, so it is unless one under its key has gone.

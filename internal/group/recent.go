@@ -8,7 +8,7 @@ import (
 
 const (
 	recentEntries = 64
-	// recentSize keeps out batches of clicks, which would hold 8 MB for each shard.
+	// recentSize keeps out full batches, which would hold megabytes for each shard.
 	recentSize = 64 << 10
 )
 

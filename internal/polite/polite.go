@@ -1,6 +1,6 @@
 // Package polite keeps long loops from holding up visitors.
 //
-// Invariant: it only delays work, and never while that holds a lock or a transaction.
+// Invariant: it only delays work, and never while that holds anything that a redirect needs.
 package polite
 
 import (
@@ -12,7 +12,9 @@ const (
 	// slice is short beside a redirect's 99th percentile. Left alone, Go stops a loop after 10 ms, and the system after a few.
 	slice = 100 * time.Microsecond
 	// turn is how many slices a loop keeps a processor from other such loops.
-	turn = 10
+	turn = 5
+	// breath is long enough for Go to find nothing to run, which is when it looks at the network. Otherwise it looks every 10 ms.
+	breath = 20 * time.Microsecond
 )
 
 // processors leaves one to visitors, if there are several.
@@ -37,6 +39,10 @@ func (p *Pace) Step() {
 		p.since = time.Now()
 	case time.Since(p.since) >= slice:
 		if p.takesTurns && p.slices%turn == 0 {
+			// With one processor there is none to leave to visitors.
+			if p.slices > 0 && runtime.GOMAXPROCS(0) == 1 {
+				time.Sleep(breath)
+			}
 			p.End()
 			processors <- struct{}{}
 		}

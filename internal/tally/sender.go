@@ -16,7 +16,8 @@ import (
 const (
 	// While sums cannot be sent, those past maxDetail bytes lose their detail, and those past maxDays are dropped.
 	maxDetail, maxDays = 64 << 20, 1_000_000
-	batchBytes         = 256 << 10
+	// batchBytes is small because decoding and committing a batch cannot pause for visitors, and a lagging follower is sent 256 at once.
+	batchBytes = 64 << 10
 )
 
 // sender holds the sums until their shards have them.
@@ -113,21 +114,26 @@ func (s *sender) add(shard ring.Group, fresh []*pb.Clicks) {
 	l.sums = slices.Concat(merged, old)
 }
 
-// flush turns a lane's sums into batches. One that is still sending goes on summing instead, unless this is the last flush.
-func (s *sender) flush(shard ring.Group, last bool) {
+// start sends the batches of the lanes that are not at it already.
+func (s *sender) start() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	l := &s.lanes[shard]
-	if !l.busy || last {
-		s.seal(l)
-	}
-	if !l.busy && len(l.outbox) > 0 {
-		l.busy = true
-		s.sending.Go(func() { s.send(shard) })
+	for shard := range s.lanes {
+		if l := &s.lanes[shard]; !l.busy && len(l.outbox) > 0 {
+			l.busy = true
+			s.sending.Go(func() { s.send(ring.Group(shard)) })
+		}
 	}
 }
 
-func (s *sender) seal(l *lane) {
+// seal turns a lane's sums into batches. One that is still sending goes on summing instead, unless this is the last time.
+func (s *sender) seal(shard ring.Group, last bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	l := &s.lanes[shard]
+	if l.busy && !last {
+		return
+	}
 	sums := l.sums
 	s.held = holding{s.held.days - l.held.days, s.held.bytes - l.held.bytes}
 	l.sums, l.held = nil, holding{}

@@ -9,6 +9,7 @@ import (
 
 	"hopring/internal/clicks"
 	"hopring/internal/pb"
+	"hopring/internal/polite"
 	"hopring/internal/visitor"
 	"hopring/ring"
 )
@@ -22,15 +23,20 @@ type place struct {
 }
 
 // sorted returns the chains by shard and link, and the entries by chain in that order, so that all later work walks memory forwards.
-func (j *journal) sorted(shards uint32) ([]place, []entry) {
+func (j *journal) sorted(shards uint32, pace *polite.Pace) ([]place, []entry) {
 	order := make([]place, len(j.chains))
 	for i := range j.chains {
+		pace.Step()
 		var start [8]byte
 		key := j.chains[i].key()
 		copy(start[:], key)
 		order[i] = place{binary.BigEndian.Uint64(start[:]), ring.SlotOf(key).Shard(shards), int32(i)}
 	}
+	compared := 0
 	slices.SortFunc(order, func(p, q place) int {
+		if compared++; compared%1024 == 0 {
+			pace.Step()
+		}
 		if p.shard != q.shard || p.start != q.start {
 			return cmp.Or(cmp.Compare(p.shard, q.shard), cmp.Compare(p.start, q.start))
 		}
@@ -38,16 +44,22 @@ func (j *journal) sorted(shards uint32) ([]place, []entry) {
 		return cmp.Or(bytes.Compare(a.key(), b.key()), cmp.Compare(a.nonce, b.nonce))
 	})
 	next, entries := make([]int32, len(j.chains)), make([]entry, len(j.entries))
-	for _, e := range j.entries {
-		next[e.chain]++
+	for part := range slices.Chunk(j.entries, 4096) {
+		pace.Step()
+		for _, e := range part {
+			next[e.chain]++
+		}
 	}
 	var filled int32
 	for _, p := range order {
 		next[p.chain], filled = filled, filled+next[p.chain]
 	}
-	for _, e := range j.entries {
-		entries[next[e.chain]] = e
-		next[e.chain]++
+	for part := range slices.Chunk(j.entries, 4096) {
+		pace.Step()
+		for _, e := range part {
+			entries[next[e.chain]] = e
+			next[e.chain]++
+		}
 	}
 	return order, entries
 }
@@ -57,14 +69,16 @@ func (j *journal) sorted(shards uint32) ([]place, []entry) {
 func (j *journal) sums(w *window) iter.Seq2[ring.Group, []*pb.Clicks] {
 	return func(yield func(ring.Group, []*pb.Clicks) bool) {
 		var a adder
-		shards := uint32(len(w.shards))
-		order, entries := j.sorted(shards)
+		shards, pace := uint32(len(w.shards)), polite.InTurns()
+		defer pace.End()
+		order, entries := j.sorted(shards, pace)
 		for shard := range shards {
 			var sums []*pb.Clicks
 			for ; len(order) > 0 && order[0].shard == shard; order = order[1:] {
 				for ; len(entries) > 0 && entries[0].chain == order[0].chain; entries = entries[1:] {
 					a.add(&j.kinds[entries[0].kind], entries[0].visitor)
 				}
+				pace.Step()
 				c := &j.chains[order[0].chain]
 				day := a.take(c.day)
 				w.add(shard, c, day)

@@ -136,8 +136,10 @@ func (t *Tally) sum(last bool) {
 	w := &window{at: time.Now(), shards: make([]uint64, len(t.sender.lanes))}
 	for shard, sums := range t.journal.sums(w) {
 		t.sender.add(shard, sums)
-		t.sender.flush(shard, last)
+		t.sender.seal(shard, last)
 	}
+	// Applying them any sooner would take turns from the summing, while new clicks pile up.
+	t.sender.start()
 	if len(t.journal.chains) > 0 {
 		t.hot.add(w)
 		t.journal.reset()
