@@ -14,7 +14,7 @@ func addClicks(t *txn, a *pb.AddClicks) *pb.Result {
 	defer tallies.close()
 	defer erased.close()
 	// Every shard gets its clicks at once. The shard's writers wait the longer for this, but visitors come first.
-	pace := polite.InTurns()
+	pace := polite.KeepingUp()
 	defer pace.End()
 	for _, c := range a.Clicks {
 		pace.Step()

@@ -26,10 +26,15 @@ type Pace struct {
 	slices int
 	// takesTurns is for loops that run side by side, and wait for nothing but the disk.
 	takesTurns bool
+	// keepsUp lengthens each slice by as long as the last pause took.
+	keepsUp bool
 }
 
 // InTurns returns a pace that shares the spare processors with others of its kind. It must be ended.
 func InTurns() *Pace { return &Pace{takesTurns: true} }
+
+// KeepingUp is InTurns for work that visitors cause, which gets half of a busy processor so that it cannot fall behind them.
+func KeepingUp() *Pace { return &Pace{takesTurns: true, keepsUp: true} }
 
 // Step lets whatever is waiting run, if the loop has had its slice.
 func (p *Pace) Step() {
@@ -46,9 +51,12 @@ func (p *Pace) Step() {
 			p.End()
 			processors <- struct{}{}
 		}
+		paused := time.Now()
 		runtime.Gosched()
 		yield()
-		p.since, p.slices = time.Now(), p.slices+1
+		if p.since, p.slices = time.Now(), p.slices+1; p.keepsUp {
+			p.since = p.since.Add(p.since.Sub(paused))
+		}
 	}
 }
 

@@ -69,7 +69,7 @@ func (j *journal) sorted(shards uint32, pace *polite.Pace) ([]place, []entry) {
 func (j *journal) sums(w *window) iter.Seq2[ring.Group, []*pb.Clicks] {
 	return func(yield func(ring.Group, []*pb.Clicks) bool) {
 		var a adder
-		shards, pace := uint32(len(w.shards)), polite.InTurns()
+		shards, pace := uint32(len(w.shards)), polite.KeepingUp()
 		defer pace.End()
 		order, entries := j.sorted(shards, pace)
 		for shard := range shards {
