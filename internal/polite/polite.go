@@ -33,7 +33,7 @@ type Pace struct {
 // InTurns returns a pace that shares the spare processors with others of its kind. It must be ended.
 func InTurns() *Pace { return &Pace{takesTurns: true} }
 
-// KeepingUp is InTurns for work that visitors cause, which gets half of a busy processor so that it cannot fall behind them.
+// KeepingUp is InTurns for work that visitors cause, which gets about half of a busy processor, to keep up with them.
 func KeepingUp() *Pace { return &Pace{takesTurns: true, keepsUp: true} }
 
 // Step lets whatever is waiting run, if the loop has had its slice.
